@@ -4,7 +4,7 @@ import pytest
 
 from mainsight.store.store import Store
 from mainsight.workflows.report.run import Output, report_store
-from tests.workflows.report.sites import factory
+from tests.reporting.sites import factory
 
 pytestmark = pytest.mark.bench
 

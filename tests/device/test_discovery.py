@@ -7,8 +7,8 @@ from mainsight.device.discovery import FollowedPort, StrangerError, connect, fin
 from mainsight.device.link import LinkError
 from mainsight.device.protocol import Reply
 from mainsight.errors import InputError
+from tests.collecting.usb import PICO, ST_LINK, Terminal, plugged, usb_port
 from tests.device.wire import encode_line
-from tests.workflows.collect.usb import PICO, ST_LINK, Terminal, plugged, usb_port
 
 __all__ = ["plugged"]
 

@@ -16,7 +16,7 @@ from serial.tools import list_ports
 
 from mainsight.device.emulators.emulator import Emulator
 from mainsight.toolchain import boards
-from tests.workflows.collect.usb import PICO, ST_LINK, usb_port
+from tests.collecting.usb import PICO, ST_LINK, usb_port
 
 UF2_INFO = "UF2 Bootloader v3.0\nModel: Raspberry Pi RP2\nBoard-ID: RPI-RP2\n"
 MBED_PAGE = '<meta http-equiv="refresh" content="0; url=http://mbed.org/device/?code={}0221AB"/>'

@@ -15,14 +15,14 @@ from mainsight.device.link import Link
 from mainsight.device.protocol import Event
 from mainsight.device.settings import settings_bytes
 from mainsight.errors import InputError, MainsightError
+from mainsight.flashing import install
+from mainsight.flashing.target import find_target
 from mainsight.model.file import choose_model
 from mainsight.model.thresholds import Thresholds
 from mainsight.store.store import Store
 from mainsight.toolchain import boards, image
 from mainsight.toolchain.image import build_image
-from mainsight.workflows.flash import run
 from mainsight.workflows.flash.run import Request, flash
-from mainsight.workflows.flash.target import find_target
 from tests.device.native import LEVEL, MODEL, mains, wait_for
 from tests.tools import need
 from tests.workflows.bench import UF2_INFO, Bench, Nucleo, Pico
@@ -33,7 +33,7 @@ CALIBRATION = settings_bytes([LEVEL + 7], 230_000)
 @pytest.fixture
 def bench(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(run, "PATIENCE_S", 240)
+    monkeypatch.setattr(install, "PATIENCE_S", 240)
     with Bench(tmp_path, monkeypatch) as bench:
         yield bench
 
@@ -215,14 +215,14 @@ def test_a_board_that_does_not_answer_is_flashed_only_with_force(bench, command,
 
 
 def test_a_drive_that_is_not_mounted_after_the_touch_says_how_to_mount_it(bench, monkeypatch):
-    monkeypatch.setattr(run, "PATIENCE_S", 0.1)
+    monkeypatch.setattr(install, "PATIENCE_S", 0.1)
     running_pico(bench).mounts = False
     with pytest.raises(MainsightError, match="udisksctl mount -b /dev/disk/by-label/RPI-RP2"):
         flash_only_board()
 
 
 def test_a_cable_pulled_during_the_copy_is_a_failure(bench, monkeypatch):
-    monkeypatch.setattr(run, "PATIENCE_S", 0.1)
+    monkeypatch.setattr(install, "PATIENCE_S", 0.1)
     pico = Pico(bench)
 
     def unplug(copied):
@@ -256,7 +256,7 @@ def test_fail_txt_is_reported_and_a_second_try_still_restores_the_calibration(nu
 
 
 def test_a_board_that_never_restarted_is_not_called_flashed(nucleo, monkeypatch):
-    monkeypatch.setattr(run, "PATIENCE_S", 0.1)
+    monkeypatch.setattr(install, "PATIENCE_S", 0.1)
     nucleo.program = lambda copied: None
     with pytest.raises(MainsightError, match="No new greeting"):
         flash_only_board()

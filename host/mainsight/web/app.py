@@ -17,14 +17,14 @@ from werkzeug.exceptions import HTTPException
 
 from mainsight.errors import InputError, MainsightError
 from mainsight.model.model import Model
+from mainsight.replay import signals
 from mainsight.sensor.results import FLAGS
 from mainsight.store.filters import EVENTS, Filter, Order
 from mainsight.store.ids import count_after, event_ids, groups, labels_in_use, last_id
 from mainsight.store.labels import set_label, undo_label
 from mainsight.store.store import Store
+from mainsight.web.event_map import EventMap
 from mainsight.web.guard import guard
-from mainsight.workflows.review.event_map import EventMap
-from mainsight.workflows.review.replay import signals
 
 MAX_LISTED = 250_000
 """Browsers cannot scroll through many more rows."""

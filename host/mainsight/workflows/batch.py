@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mainsight.errors import InputError, explained
+from mainsight.parallel import on_every_core
 from mainsight.progress import Progress, part, silent
 from mainsight.recordings.reader import read
 from mainsight.sensor.results import Event, Window
 from mainsight.workflows.classify import Analysis, Settings
-from mainsight.workflows.cores import on_every_core
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,7 @@
 """Labelled recordings and stored events, as `train` and `evaluate` both take them."""
 
-import math
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ from mainsight.errors import InputError
 from mainsight.model.model import Model
 from mainsight.model.network import FIXED_CLASSES, check_label
 from mainsight.model.sizes import LEVEL_ONE
+from mainsight.parallel import on_every_core
 from mainsight.progress import Progress, silent
 from mainsight.recordings.exported import group_of, label_of, labelled_rows
 from mainsight.recordings.reader import find_recordings, once_each, read
@@ -20,16 +20,15 @@ from mainsight.recordings.survey import survey
 from mainsight.signals.disturbances import DISTURBANCES
 from mainsight.store.database import is_sqlite
 from mainsight.store.filters import EVENTS_AND_SNAPSHOTS
+from mainsight.store.moments import grouped
 from mainsight.store.records import StoredEvent, training_label
 from mainsight.store.store import Store
 from mainsight.training.labelled import Take
 from mainsight.workflows.classify import Analysis, Settings
-from mainsight.workflows.cores import on_every_core
 
 T = TypeVar("T")
 
 _BOARD_ADC_BITS = 12
-_SAME_MOMENT_S = 0.2  # events closer than a window share their waveforms
 
 
 @dataclass(frozen=True)
@@ -187,16 +186,6 @@ def _store_cases(path: Path) -> list[Case]:
             "`mainsight label`, or collect them with `mainsight collect --label`."
         )
     return cases
-
-
-def grouped(events: Iterator[StoredEvent]) -> Iterator[tuple[StoredEvent, int]]:
-    """Pairs each event with the first that began with it, on any phase or board."""
-    first, until = 0, -math.inf
-    for event in events:
-        if event.time.timestamp() > until:
-            first = event.id
-        until = event.time.timestamp() + _SAME_MOMENT_S
-        yield event, first
 
 
 def _play_event(path: Path, event: StoredEvent, model: Model) -> tuple[list[Take], list[str]]:

@@ -14,13 +14,13 @@ from mainsight.model.file import choose_model, load_model
 from mainsight.model.model import Model
 from mainsight.model.network import RMS_TYPES
 from mainsight.model.thresholds import STANDARD, Thresholds
+from mainsight.parallel import on_every_core
 from mainsight.progress import Progress, part, silent
 from mainsight.recordings.recording import BLOCK_SAMPLES, Recording, from_array
 from mainsight.recordings.survey import survey
 from mainsight.sensor.feed import Feed
 from mainsight.sensor.host import Reports, Sensor
 from mainsight.sensor.results import Event, Source, Window, to_event, to_window
-from mainsight.workflows.cores import on_every_core
 
 WAVEFORM_RATE_HZ = 3000
 """Under this, a spike and a ring look alike, so only the RMS is judged."""

@@ -20,6 +20,7 @@ from mainsight.model.method import Method
 from mainsight.model.model import Model
 from mainsight.model.sizes import LEVEL_ONE
 from mainsight.plots.cumulants import lagged_cumulants, sliding_cumulants
+from mainsight.plots.fit import KURTOSIS_AXES, plot_map
 from mainsight.plots.networks import feature_space
 from mainsight.plots.style import save
 from mainsight.progress import Progress, silent
@@ -37,7 +38,6 @@ from mainsight.training.labelled import Take
 from mainsight.training.measure import Meter, untrained_model
 from mainsight.training.paper import by_interval, measure_signals
 from mainsight.workflows.cases import Case, play_cases
-from mainsight.workflows.plot_fit import KURTOSIS_AXES, plot_map
 
 SIGNALS = 90
 UNSEEN_SIGNALS = 1000

@@ -1,65 +1,23 @@
-"""Draws a classified recording. A long one is reduced to its envelope, so no spike is lost."""
+"""Draws a classified recording."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
-from mainsight.model.thresholds import PU
-from mainsight.plots.events import Line, Trace, events_figure
+from mainsight.plots.events import events_figure
+from mainsight.plots.recording import channel_lines
 from mainsight.plots.style import save
-from mainsight.sensor.feed import Feed
 from mainsight.sensor.results import Event
 from mainsight.workflows.classify import Analysis
 
-_POINTS = 20_000
 _MAX_CHANNELS = 12
 
 
 def plot_events(analysis: Analysis, events: Sequence[Event], path: Path) -> None:
-    traces = [_trace(analysis, feed) for feed in analysis.feeds[:_MAX_CHANNELS]]
+    traces = [
+        channel_lines(feed, analysis.model, analysis.play(feed))
+        for feed in analysis.feeds[:_MAX_CHANNELS]
+    ]
     title = analysis.recording.path.name if analysis.recording.path else ""
     if len(analysis.feeds) > len(traces):
         title += f" (first {len(traces)} of {len(analysis.feeds)} channels)"
     save(events_figure(title, traces, events, analysis.settings.thresholds), path)
-
-
-def _trace(analysis: Analysis, feed: Feed) -> Trace:
-    found, model = feed.survey, analysis.model
-    length = sum(map(len, feed.stretches))
-    gap = np.full(1, np.nan), np.full(1, np.nan)
-
-    def wave() -> Iterable[Line]:
-        for stretch in feed.stretches:
-            start = stretch.start
-            for block in found.channel.blocks(stretch.start, stretch.stop):
-                time_s = (start + np.arange(block.size)) / feed.rate_hz
-                yield time_s, (block - found.offset) / (found.nominal * math.sqrt(2))
-                start += block.size
-            yield gap
-
-    def rms() -> Iterable[Line]:
-        offset_s = 0.0
-        for source, reports in analysis.play(feed):
-            if source.offset_s != offset_s:
-                offset_s = source.offset_s
-                yield gap
-            middles = reports.rms[:, 0] - model.warmup_samples - model.design.frame_samples / 2
-            yield offset_s + np.maximum(middles, 0) / model.rate_hz, reports.rms[:, 1] / PU
-
-    halves = int(length / feed.rate_hz * 2 * model.line_hz)
-    return Trace(found.channel.name, _reduced(wave(), length), _reduced(rms(), halves))
-
-
-def _reduced(pieces: Iterable[Line], count: int) -> Line:
-    step = count // _POINTS
-    times, values = [np.empty(0)], [np.empty(0)]
-    for time_s, value in pieces:
-        if step > 2 and value.size:
-            starts = np.arange(0, value.size, step)
-            extremes = [bound.reduceat(value, starts) for bound in (np.minimum, np.maximum)]
-            time_s, value = time_s[starts].repeat(2), np.ravel(extremes, "F")
-        times.append(time_s)
-        values.append(value)
-    return np.concatenate(times), np.concatenate(values)

@@ -64,8 +64,8 @@ def collect(
         # Setting it here could deadlock: the interrupted code may hold the event's lock.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
 
+    from mainsight.collecting.mqtt import parse_broker
     from mainsight.workflows.collect import run
-    from mainsight.workflows.collect.mqtt import parse_broker
 
     if mqtt_ca and not mqtt:
         raise InputError("--mqtt-ca needs --mqtt.")

@@ -51,10 +51,10 @@ def flash(
     Example:
       mainsight flash --line-hz 60
     """
+    from mainsight.flashing.target import find_target
     from mainsight.model.file import choose_model
     from mainsight.toolchain.boards import load_board
     from mainsight.workflows.flash.run import Request, flash
-    from mainsight.workflows.flash.target import find_target
 
     def given(name: str) -> bool:
         source = context.get_parameter_source(name)

@@ -164,8 +164,8 @@ def _check_images(*paths: Path | None) -> None:
 
 def _draw(fit: "Fit", features: Path | None, heights: Path | None) -> None:
     if features or heights:
+        from mainsight.plots.fit import plot_features, plot_map
         from mainsight.plots.style import save
-        from mainsight.workflows.plot_fit import plot_features, plot_map
 
         for path, draw in (features, plot_features), (heights, plot_map):
             if path:

@@ -1,1 +1,1 @@
-"""Collects events from boards into a store. `run.collect` is the way in."""
+"""The `collect` command as a function, in `run`."""

@@ -1,1 +1,1 @@
-"""Takes events out of a store, as recordings, a data set or a table."""
+"""The `export` command as a function, in `run`."""

@@ -3,16 +3,16 @@
 from pathlib import Path
 
 from mainsight.errors import InputError
+from mainsight.exporting.dataset import write_dataset
+from mainsight.exporting.entries import COLUMNS, Exported, entries
+from mainsight.exporting.folder import new_folder, write_folder
+from mainsight.exporting.formats import Format
 from mainsight.files import new_file
 from mainsight.progress import Progress, part, silent
 from mainsight.recordings.reader import SUFFIXES
+from mainsight.spreadsheet import write_table
 from mainsight.store.filters import EVENTS, Filter
 from mainsight.store.store import Store
-from mainsight.workflows.export.dataset import write_dataset
-from mainsight.workflows.export.entries import COLUMNS, Exported, entries
-from mainsight.workflows.export.folder import new_folder, write_folder
-from mainsight.workflows.export.formats import Format
-from mainsight.workflows.spreadsheet import write_table
 
 # Whoever asks for one of these does not want a folder of that name.
 _OTHER_FILES = ".h5", ".html", ".json", ".jsonl", ".parquet", ".pdf", ".xls", ".xlsx", ".zip"

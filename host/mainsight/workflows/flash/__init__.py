@@ -1,1 +1,1 @@
-"""Puts an image on a board, keeps what the board held, and proves the result."""
+"""The `flash` command as a function, in `run`."""

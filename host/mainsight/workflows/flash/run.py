@@ -1,16 +1,18 @@
 """Builds, saves what the board holds, flashes, and checks what then runs."""
 
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from mainsight.device.discovery import FollowedPort, FoundPort, find_ports, identify
-from mainsight.device.drives import Drive, find_drives, touch
+from mainsight.collecting.held import save_held_events
+from mainsight.collecting.job import ignore
 from mainsight.device.link import Link, LinkError, SilenceError
 from mainsight.device.protocol import Hello
 from mainsight.errors import InputError, MainsightError
+from mainsight.flashing.calibration import keep_calibration, restore_calibration
+from mainsight.flashing.install import install
+from mainsight.flashing.target import Target
 from mainsight.model.bounds import prove
 from mainsight.model.file import choose_model
 from mainsight.model.model import Model
@@ -18,15 +20,7 @@ from mainsight.model.thresholds import PU, STANDARD, Thresholds
 from mainsight.toolchain.compiler import Compiler
 from mainsight.toolchain.firmware import Image
 from mainsight.toolchain.image import build_image
-from mainsight.workflows.collect.job import ignore
-from mainsight.workflows.collect.run import save_held_events
-from mainsight.workflows.flash.calibration import keep_calibration, restore_calibration
-from mainsight.workflows.flash.target import Target, mount_hint, touch_baud
 from mainsight.workflows.verify import verify
-
-PATIENCE_S = 40.0
-"""For a drive or a port to appear. Windows is slow with a device that it has not met."""
-_POLL_S = 0.2
 
 
 @dataclass(frozen=True)
@@ -83,7 +77,7 @@ def flash(
                 on_note(f"Events that the board still held, now in {store}: {saved:,}.")
             old = link.hello
 
-    with _install(target, image, old, on_note) as link:
+    with install(target, image, old, on_note) as link:
         restore_calibration(link)
         hello = link.hello
         if hello.model != model.hash:
@@ -117,79 +111,3 @@ def _greet(target: Target, force: bool, on_note: Callable[[str], None]) -> Link 
             ) from error
         on_note(f"{target.port} does not answer, so any events that it holds are lost.")
         return None
-
-
-def _install(
-    target: Target, image: Image, old: Hello | None, on_note: Callable[[str], None]
-) -> Link:
-    """Copies the image, and returns a link to the board once it has restarted."""
-    followed = FollowedPort(target.port) if target.port else None
-    others = {port.usb_serial or port.name for port in find_ports()}
-    drive = target.drive or _restart_as_drive(target)
-    stale = drive.failure()
-    on_note(f"Copying {image.path.name} to {drive.path}.")
-    cut_short = drive.copy(image.path)
-
-    def ports() -> list[FoundPort]:
-        if followed:
-            name = followed.locate()
-            return [FoundPort(name, None, (), certain=False)] if name else []
-        own = (port for port in find_ports() if target.board.name in port.boards)
-        return [port for port in own if (port.usb_serial or port.name) not in others]
-
-    trouble = "No new greeting came."
-    for _ in _waiting():
-        if drive.failure() not in (None, stale):
-            break
-        for port in ports():
-            try:
-                identify(port)
-                link = Link(port.name)
-            except MainsightError as error:  # a new port is busy, or not yet ours, for a moment
-                trouble = str(error)
-                continue
-            restarted = old is None or link.hello.boot != old.boot
-            if restarted and drive.failure() in (None, stale):
-                return link
-            link.close()
-    raise MainsightError(_not_started(drive, cut_short, trouble))
-
-
-def _not_started(drive: Drive, cut_short: OSError | None, trouble: str) -> str:
-    if failure := drive.failure():
-        return (
-            f"The ST-Link could not program the chip. Its FAIL.TXT says: {failure}\nCheck that "
-            "both CN2 jumpers and JP6 are fitted, replug the board, and flash it again."
-        )
-    if cut_short:
-        trouble += f" The drive went away during the copy ({cut_short.strerror})."
-    how = ", holding BOOTSEL," if touch_baud(drive.board) else ""
-    return (
-        f"The {drive.board.title} was not heard after flashing. {trouble}\nUnless that names "
-        f"another cause, replug it{how} and flash it again."
-    )
-
-
-def _restart_as_drive(target: Target) -> Drive:
-    port, baud = target.port, touch_baud(target.board)
-    assert port and baud, "a target without a drive has a port to touch"
-    others = {drive.path for drive in find_drives([target.board])}
-    followed = FollowedPort(port)
-    for _ in _waiting():
-        if name := followed.locate():  # again if need be: Windows is slow to release a port
-            touch(name, baud)
-        for drive in find_drives([target.board]):
-            if drive.path not in others:
-                return drive
-    raise MainsightError(
-        f"The {target.board.title} did not come back as a drive. {mount_hint(target.board)} "
-        "Otherwise hold BOOTSEL while you replug it. Then run the same command, without --port and "
-        "with the board's --line-hz, --phases and thresholds."
-    )
-
-
-def _waiting() -> Iterator[None]:
-    deadline_s = time.monotonic() + PATIENCE_S
-    while time.monotonic() < deadline_s:
-        yield
-        time.sleep(_POLL_S)

@@ -1,1 +1,1 @@
-"""The page that a maintenance engineer sends to the utility."""
+"""The `report` command as a function, in `run`."""

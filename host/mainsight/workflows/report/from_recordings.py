@@ -20,10 +20,7 @@ from mainsight.recordings.reader import read
 from mainsight.recordings.recording import Recording, between
 from mainsight.recordings.selection import phase_sets
 from mainsight.recordings.units import volts_in
-from mainsight.sensor.results import Event
-from mainsight.workflows.batch import classify_files
-from mainsight.workflows.classify import Analysis, Settings
-from mainsight.workflows.report.site import (
+from mainsight.reporting.site import (
     TREND_POINTS,
     Finding,
     Gap,
@@ -33,6 +30,9 @@ from mainsight.workflows.report.site import (
     telling_label,
     time_text,
 )
+from mainsight.sensor.results import Event
+from mainsight.workflows.batch import classify_files
+from mainsight.workflows.classify import Analysis, Settings
 
 _LANE = "Recordings"
 _WAVE_POINTS = 4000

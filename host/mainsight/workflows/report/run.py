@@ -9,15 +9,15 @@ from pathlib import Path
 from mainsight.errors import InputError
 from mainsight.files import new_file
 from mainsight.progress import Progress, silent
+from mainsight.reporting.disturbances import Disturbance, combine
+from mainsight.reporting.from_store import site_of_store
+from mainsight.reporting.page import page
+from mainsight.reporting.site import Site
+from mainsight.reporting.summary import Summary, summarise
+from mainsight.spreadsheet import write_table
 from mainsight.store.store import Store
 from mainsight.workflows.classify import Settings
-from mainsight.workflows.report.disturbances import Disturbance, combine
 from mainsight.workflows.report.from_recordings import site_of_recordings
-from mainsight.workflows.report.from_store import site_of_store
-from mainsight.workflows.report.page import page
-from mainsight.workflows.report.site import Site
-from mainsight.workflows.report.summary import Summary, summarise
-from mainsight.workflows.spreadsheet import write_table
 
 _COLUMNS = (
     *("start", "source", "phases", "kind", "duration_s", "magnitude_pu"),

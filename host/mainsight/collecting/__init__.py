@@ -1,0 +1,1 @@
+"""Keeps boards' events in a store: ports, clocks, snapshots and MQTT."""

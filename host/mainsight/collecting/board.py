@@ -1,0 +1,233 @@
+"""Collects from one boot of one board over one connection.
+
+The board keeps each event until it is acknowledged, and that is done only after the commit. So
+whenever the link or this process dies, every event is in the store, on the board, or counted.
+"""
+
+import time
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from mainsight.collecting import convert
+from mainsight.collecting.clock import Sighting
+from mainsight.collecting.job import Job
+from mainsight.collecting.snapshots import Snapshots
+from mainsight.device.link import Link, LinkError, RestartedError
+from mainsight.device.port import is_socket
+from mainsight.device.protocol import Begun, Disturbance, Event, Gap, Message, Status, Window
+from mainsight.device.waveforms import event_waveforms
+from mainsight.sensor.results import flag_names
+from mainsight.store.records import CAUSES
+from mainsight.store.store import Store
+from mainsight.store.writer import BootWriter, distinct_boot
+
+_POLL_S = 0.5
+_QUIET_COMMIT_S = 5.0  # with only the trend to save, spare the disk
+_REGREET_S = 2.0
+_GAPS_HELD = 16
+_COMPLETION_WINDOWS = 5  # an event's completion comes at most this long after its end
+_WARNINGS = {
+    "clipped": "the input is clipped. Reduce the front end's gain.",
+    "uncalibrated": "sizes rest on a level that the board chose. Run mainsight calibrate.",
+    "wrong_line": "the line frequency is not the model's. Flash again with the right --line-hz.",
+}
+
+
+class BoardCollector:
+    def __init__(self, link: Link, store: Store, job: Job) -> None:
+        self._link, self._store, self._job = link, store, job
+        self._hello = hello = link.hello
+        status = link.status()
+        seen = Sighting.now(status.samples)
+        boot = distinct_boot(store, convert.boot(hello), status.samples, status.events)
+        started = seen.wall_s - seen.sample / hello.rate_hz
+        self._writer = BootWriter(store, boot, started)
+        self._clock = job.clocks[hello.serial]
+        self._snapshots = Snapshots(link, job.snapshot_every_s)
+        # An emulator begins to sample when it is connected to, and may outrun the host's clock.
+        fresh_emulator = is_socket(link.port) and not self._writer.last_sample
+        run_samples = (seen.monotonic_s - job.began_s) * hello.rate_hz
+        self._run_start = 0 if fresh_emulator else seen.sample - run_samples
+        self._unsaved: list[Message] = []
+        self._heard: dict[int, Event] = {}  # by number, until settled
+        self._running: dict[tuple[int, int], Begun] = {}
+        self._warned: set[str] = set()
+        self._sensing = True
+        self._gaps_settled = self._windows_end = 0
+        self._missed_lines = 0
+        self._saved_s = self._greeted_s = time.monotonic()
+
+    def run(self, deadline_s: float) -> None:
+        """Collects until time.monotonic() passes the deadline, then takes what the board holds.
+
+        If the job is stopped, the board keeps what is left.
+        """
+        try:
+            while time.monotonic() < deadline_s and not self._job.stop.is_set():
+                self._step(last=False)
+                self._listen(min(_POLL_S, deadline_s - time.monotonic()))
+            self._step(last=True)
+        except LinkError:
+            # The board may never come back, so keep the records that it did get out.
+            with suppress(LinkError):
+                self._listen(0)
+            self._save()
+            raise
+
+    def _step(self, *, last: bool) -> None:
+        before = Sighting.now(0)
+        status = self._link.status()
+        seen = Sighting.now(status.samples)
+        # The pair is no anchor if the host slept between the two, or the board's count has stopped.
+        usable = status.sensing and abs(seen.jump_since(before)) < _POLL_S
+        if usable and (step_s := self._clock.observe(self._writer, seen)):
+            self._note(f"the host's clock was moved by {step_s:+.1f} s, and this run's times too.")
+        if status.samples and status.sensing != self._sensing:
+            self._sensing = status.sensing
+            self._note("sensing again." if status.sensing else "the board has stopped sensing.")
+        self._listen(0)
+        if (
+            last
+            or status.events >= status.oldest
+            or status.events > self._writer.settled
+            or status.gaps > self._gaps_settled
+            or self._snapshots.waiting
+            or any(isinstance(message, Disturbance) for message in self._unsaved)
+            or time.monotonic() - self._saved_s > _QUIET_COMMIT_S
+        ):
+            self._save()
+            self._settle_gaps(status)
+            if self._settle_events(status) and status.gaps <= self._gaps_settled:
+                self._mark_watched(status)
+        if last:
+            return
+        self._snapshots.take_if_due(status)
+        # A line that was lost may have been the only announcement of a running event.
+        missed = self._link.missed_lines != self._missed_lines
+        if missed and time.monotonic() - self._greeted_s > _REGREET_S:
+            self._greet()
+
+    def _listen(self, wait_s: float) -> None:
+        """Takes in what has arrived, and waits this long for more, unless an event comes."""
+        deadline_s = time.monotonic() + wait_s
+        while message := self._link.read(deadline_s - time.monotonic()):
+            self._unsaved.append(message)
+            if isinstance(message, Disturbance):
+                deadline_s = min(deadline_s, time.monotonic())
+            if self._link.arrived_s > deadline_s + _POLL_S:  # a board that never pauses
+                return
+
+    def _save(self) -> None:
+        messages, self._unsaved = self._unsaved, []
+        with self._store.database.transaction():
+            for message in messages:
+                match message:
+                    case Window():
+                        self._save_window(message)
+                    case Begun():
+                        self._running[message.phase, message.id] = message
+                        self._add(message)
+                    case Event():
+                        self._heard[message.number] = message
+                        self._add(message)
+                    case Gap(number=number, start=start, length=length, cause=cause):
+                        if self._writer.add_gap(cause, start, start + length, number=number):
+                            seconds = length / self._hello.rate_hz
+                            self._note(f"a gap of {seconds:.2f} s: {CAUSES.get(cause, cause)}.")
+                    case Status():
+                        self._writer.advance(heard=message.events)
+        self._saved_s = time.monotonic()
+
+    def _save_window(self, window: Window) -> None:
+        self._windows_end = window.start + self._hello.window
+        self._writer.add_reading(convert.reading(window, self._hello.window))
+        for flag in set(flag_names(window.flags)) & set(_WARNINGS) - self._warned:
+            self._warned.add(flag)
+            self._note(_WARNINGS[flag])
+        if complete := self._snapshots.hear(window):
+            event_id = self._writer.add_event(convert.snapshot(*complete), self._job.label)
+            convert.add_waveform(self._writer, event_id, complete[0], window.level)
+            self._job.count(snapshots=1)
+
+    def _add(self, line: Disturbance) -> int:
+        ended = isinstance(line, Event)
+        if ended:
+            self._running.pop((line.phase, line.id), None)
+        before_run = ended and line.start + line.length < self._run_start
+        return self._writer.add_event(
+            convert.measured(line, self._hello), None if before_run else self._job.label
+        )
+
+    def _settle_gaps(self, status: Status) -> None:
+        if status.gaps <= self._gaps_settled:
+            return
+        forgotten = max(status.gaps - _GAPS_HELD, 0)
+        starts = self._writer.gap_starts(forgotten)
+        if any(number not in starts for number in range(forgotten + 1, status.gaps + 1)):
+            self._greet()
+            return
+        if forgotten and forgotten not in starts:
+            span = self._writer.last_sample, starts[forgotten + 1]
+            self._writer.add_gap("forgotten", *span, number=forgotten)
+        self._gaps_settled = status.gaps
+
+    def _settle_events(self, status: Status) -> bool:
+        """Stores or counts each event up to this status. False if it did not get through them."""
+        settled = self._writer.settled
+        if status.oldest <= settled:
+            self._link.acknowledge(settled)
+        if status.oldest > settled + 1:
+            self._count_lost(status)
+        numbers = range(max(settled + 1, status.oldest), status.events + 1)
+        self._heard = {n: event for n, event in self._heard.items() if n >= numbers.start}
+        for number in numbers:
+            event = self._heard.pop(number, None) or self._link.event(number)
+            if event is None or self._job.stop.is_set():
+                return False
+            self._fetch(event, gaps_settled=status.gaps <= self._gaps_settled)
+        return True
+
+    def _fetch(self, event: Event, *, gaps_settled: bool) -> None:
+        pieces = event_waveforms(self._link, event)
+        trace = self._link.trace(event.number)
+        with self._store.database.transaction():
+            event_id = self._add(event)
+            for piece in pieces:
+                convert.add_waveform(self._writer, event_id, piece, event.level)
+            if trace:
+                convert.add_trace(self._writer, event_id, trace)
+            end = event.start + event.length if gaps_settled else 0
+            self._writer.advance(settled=event.number, last_sample=end)
+        self._job.count(events=1, without_waveform=not pieces)
+        self._job.event(self._store.event(event_id))
+        self._link.acknowledge(event.number)
+
+    def _count_lost(self, status: Status) -> None:
+        # Events are numbered as they end, so the lost ones ended before the oldest that is held.
+        oldest = self._heard.get(status.oldest) or self._link.event(status.oldest)
+        end = oldest.start + oldest.length if oldest else status.samples
+        cause, lost = self._writer.count_lost(status.oldest - 1, end, status.lost_events)
+        if lost:
+            self._job.count(lost_events=lost)
+            self._note(f"{lost} events are not in this store: {CAUSES[cause]}.")
+            # Any of them may be one that was thought to be running, so ask again which are.
+            self._running.clear()
+            self._missed_lines = -1
+
+    def _mark_watched(self, status: Status) -> None:
+        # The count runs on while the board does not sense, and its windows do not.
+        watched = status.samples if status.sensing else min(status.samples, self._windows_end)
+        running_at = watched - _COMPLETION_WINDOWS * self._hello.window
+        with self._store.database.transaction():
+            self._writer.advance(last_sample=watched)
+            for begun in list(self._running.values()):
+                self._add(replace(begun, length=max(begun.length, running_at - begun.start)))
+
+    def _greet(self) -> None:
+        self._missed_lines, self._greeted_s = self._link.missed_lines, time.monotonic()
+        if self._link.greet().boot != self._hello.boot:
+            raise RestartedError(f"{self._link.port}: the board restarted.")
+
+    def _note(self, message: str) -> None:
+        self._job.note(f"{self._hello.serial}: {message}")

@@ -1,0 +1,25 @@
+"""Saves the events that a board holds, before a reset would lose them."""
+
+import time
+from pathlib import Path
+
+from mainsight.collecting.board import BoardCollector
+from mainsight.collecting.job import Job, Summary
+from mainsight.device.link import Link
+from mainsight.store.store import Store
+
+_REPEAT_S = 0.3  # for a greeted board to repeat its gaps and running events
+
+
+def save_held_events(link: Link, store: Path) -> Summary:
+    """Saves whatever events the board still holds, then returns. Call it before a reset.
+
+    If the board holds none, no new store is made.
+    """
+    job = Job()
+    status = link.status()
+    if status.events >= status.oldest or store.exists():
+        link.greet()
+        with Store(store, create=True) as opened:
+            BoardCollector(link, opened, job).run(time.monotonic() + _REPEAT_S)
+    return job.summary()

@@ -1,0 +1,148 @@
+"""Runs the collector: a thread for each port, and one for the broker."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from mainsight.collecting.board import BoardCollector
+from mainsight.collecting.job import Job
+from mainsight.collecting.mqtt import Broker, Publisher
+from mainsight.collecting.ports import AnyPorts, NamedPorts
+from mainsight.device.discovery import StrangerError, no_board
+from mainsight.device.link import Link, LinkError, RestartedError
+from mainsight.errors import MainsightError
+from mainsight.store.store import Store
+
+_SCAN_S = 0.5
+_STRANGER_PAUSE_S = 5.0
+_GRACE_S = 6.0  # longer than a serial link's patience, so that its hint is heard
+
+
+class Supervisor:
+    def __init__(
+        self, store: Path, ports: NamedPorts | AnyPorts, job: Job, seconds: float | None
+    ) -> None:
+        self._store, self._ports, self._job = store, ports, job
+        self._deadline_s = job.began_s + (math.inf if seconds is None else seconds)
+        self._threads: dict[str, threading.Thread] = {}
+        self._connected: dict[str, str] = {}  # ports by serial number
+        self._troubles: dict[str, str] = {}  # the last fault of each port, so it is told once
+        self._failure: BaseException | None = None
+
+    def run(self, broker: Broker | None) -> None:
+        finish = threading.Event()
+        publisher = broker and self._start(
+            partial(Publisher(broker, self._job.note).run, self._store, finish)
+        )
+        try:
+            if not self._scan():
+                self._job.note("Waiting for a board to be plugged in.")
+            while self._pause(_SCAN_S):
+                self._scan()
+            interrupted = self._job.stop.is_set()
+            self._wind_down()
+        finally:
+            self._job.stop.set()
+            finish.set()
+        if publisher:
+            publisher.join(_GRACE_S)
+        if self._failure:
+            raise self._failure
+        if not self._job.clocks and not interrupted:
+            raise self._nothing_heard()
+
+    def _scan(self) -> bool:
+        self._threads = {name: t for name, t in self._threads.items() if t.is_alive()}
+        names = self._ports.present()
+        for name in names:
+            if name not in self._threads:
+                self._threads[name] = self._start(partial(self._serve, name))
+        return bool(names)
+
+    def _pause(self, seconds: float) -> bool:
+        """Waits, and says whether the run goes on."""
+        left_s = self._deadline_s - time.monotonic()
+        return not self._job.stop.wait(min(seconds, left_s)) and left_s > seconds
+
+    def _wind_down(self) -> None:
+        """Boards that are handing over their last events may take their time, unless stopped."""
+        patience_s = time.monotonic() + _GRACE_S
+        for name, thread in self._threads.items():
+            while thread.is_alive() and time.monotonic() < patience_s:
+                thread.join(_SCAN_S)
+                if name in self._connected.copy().values() and not self._job.stop.is_set():
+                    patience_s = time.monotonic() + _GRACE_S
+
+    def _start(self, work: Callable[[], None]) -> threading.Thread:
+        def guarded() -> None:
+            try:
+                work()
+            except Exception as error:
+                self._failure = self._failure or error
+                self._job.stop.set()
+
+        thread = threading.Thread(target=guarded, daemon=True)
+        thread.start()
+        return thread
+
+    def _serve(self, name: str) -> None:
+        try:
+            link = self._open(name)
+        except MainsightError as error:
+            if self._ports.is_fatal(name, error):
+                raise
+            self._trouble(name, error)
+            if isinstance(error, StrangerError):
+                self._pause(_STRANGER_PAUSE_S)
+            return
+        serial = link.hello.serial
+        try:
+            with link, Store(self._store) as store:
+                self._troubles.pop(name, None)
+                self._follow_boots(link, store)
+        except LinkError as error:
+            self._trouble(name, error)
+        finally:
+            del self._connected[serial]
+
+    def _open(self, name: str) -> Link:
+        link = self._ports.open(name)
+        if (first := self._connected.setdefault(link.hello.serial, name)) != name:
+            link.close()
+            raise StrangerError(
+                f"{name} has the same serial number as {first}, as some cloned boards do. Give it "
+                "a collector and a store of its own."
+            )
+        return link
+
+    def _follow_boots(self, link: Link, store: Store) -> None:
+        while True:
+            hello = link.hello
+            self._job.note(
+                f"{hello.serial}: collecting from the {hello.board} board on {link.port}, "
+                f"with model {hello.model}."
+            )
+            try:
+                BoardCollector(link, store, self._job).run(self._deadline_s)
+                return
+            except RestartedError:
+                cause = link.greet().reset
+                self._job.note(f"{hello.serial}: the board restarted ({cause}).")
+
+    def _trouble(self, name: str, error: MainsightError) -> None:
+        if self._troubles.get(name) != str(error):
+            self._troubles[name] = str(error)
+            self._job.note(f"{error} Collecting goes on.")
+
+    def _nothing_heard(self) -> LinkError:
+        if self._troubles:
+            return LinkError(" ".join(self._troubles.values()))
+        if silent := [name for name, thread in self._threads.items() if thread.is_alive()]:
+            return LinkError(
+                f"{', '.join(silent)}: no answer. Check that it is the right port, and that "
+                "mainsight flash has been run."
+            )
+        return no_board()

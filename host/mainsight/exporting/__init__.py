@@ -1,0 +1,1 @@
+"""Writes stored events as recordings, a data set or a table."""

@@ -1,0 +1,87 @@
+"""One .npz file with a row for each event. It needs no pickles, and is written in flat memory."""
+
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from mainsight.errors import InputError
+from mainsight.exporting.entries import COLUMNS, Entry, Exported, origin, scale_of
+from mainsight.model.features import FEATURES
+from mainsight.progress import Progress
+from mainsight.replay import fingerprint
+from mainsight.store.records import Waveform
+from mainsight.store.store import Store
+
+_NAMES = {"training_label": "y", "group": "groups"}  # as scikit-learn has them
+_ABSENT: dict[str, object] = {"number": -1, "nominal_volts": np.nan}  # text is left empty
+
+
+def write_dataset(
+    store: Store, entries: Iterable[Entry], path: Path, progress: Progress
+) -> Exported:
+    """`progress` is told of the waveforms, which are written after `entries` is used up."""
+    rows: list[dict[str, Any]] = []
+    kinds, left_out, in_two = set(), 0, 0
+    for entry in entries:
+        event, pieces = entry.event, store.waveforms(entry.event.id)
+        if not pieces or (features := fingerprint(event, pieces[0])) is None:
+            left_out += 1
+            continue
+        in_two += len(pieces) > 1
+        kinds.add((pieces[0].rate_hz, pieces[0].line_hz))
+        if len(kinds) > 1:
+            found = " and ".join(f"{rate} samples/s at {line} Hz" for rate, line in sorted(kinds))
+            raise InputError(
+                f"A data set has one rate, and these events have {found}. "
+                "Choose some with --device or --since, or export to a folder."
+            )
+        rows.append(
+            entry.fields()
+            | {
+                "X": features.astype(np.float32),
+                "names": f"event {event.id} {event.channel}",
+                "onsets": round((event.start_s - pieces[0].start_s) * pieces[0].rate_hz),
+                "lengths": sum(piece.codes.size + 1 for piece in pieces) - 1,
+            }
+        )
+    if not rows:
+        return Exported(0, 0, left_out)
+
+    ((rate_hz, line_hz),) = kinds
+    keys = *COLUMNS, "X", "names", "onsets", "lengths"
+    arrays: dict[str, Any] = {_NAMES.get(key, key): _column(rows, key) for key in keys}
+    arrays |= {"rate_hz": rate_hz, "line_hz": line_hz, "nominal_rms": 1.0, **origin(store)}
+    arrays["feature_names"] = [*FEATURES, "duration"]
+    width = int(arrays["lengths"].max())
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+        with archive.open("waveforms.npy", "w", force_zip64=True) as member:
+            header = {"descr": "<f4", "fortran_order": False, "shape": (len(rows), width)}
+            npy.write_array_header_1_0(member, header)
+            for done, row in enumerate(rows):
+                member.write(_row(store.waveforms(row["id"]), row["lengths"], width).tobytes())
+                progress(done / len(rows))
+    return Exported(len(rows), int(np.sum(arrays["y"] == "")), left_out, in_two)
+
+
+def _column(rows: list[dict[str, Any]], key: str) -> NDArray[Any]:
+    return np.array([_ABSENT.get(key, "") if row[key] is None else row[key] for row in rows])
+
+
+def _row(pieces: list[Waveform], length: int, width: int) -> NDArray[np.float32]:
+    """One NaN parts two pieces, and NaN fills the end. `length` leaves out a piece that has been
+    collected since the row was sized."""
+    parts = []
+    for piece in pieces:
+        gain, offset = scale_of(piece, 1.0)
+        parts += [piece.codes * gain + offset, np.array([np.nan])]
+    row = np.full(width, np.nan, "<f4")
+    row[:length] = np.concatenate(parts)[:length]
+    return row

@@ -1,0 +1,96 @@
+"""A folder of recordings, with a sub-folder for each label, as `train` takes it."""
+
+import json
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from mainsight.errors import InputError
+from mainsight.exporting.entries import Entry, Exported, origin
+from mainsight.exporting.formats import WRITERS, Format
+from mainsight.recordings.exported import folder_of
+from mainsight.store.records import StoredEvent, training_label
+from mainsight.store.store import Store
+
+INDEX = "events.jsonl"
+
+
+def write_folder(store: Store, entries: Iterable[Entry], folder: Path, form: Format) -> Exported:
+    """Events with no label to train on lie in `folder` itself, where `train` passes over them."""
+    events = unlabelled = left_out = in_two = 0
+    source, owners = origin(store), dict[str, str]()
+    with (folder / INDEX).open("w", encoding="utf-8") as index:
+        for entry in entries:
+            event, label = entry.event, training_label(entry.event)
+            pieces = store.waveforms(event.id)
+            if not pieces:
+                left_out += 1
+                continue
+            place = folder
+            if label:
+                # Windows and macOS would merge two labels that differ only in case.
+                place /= folder_of(label, plain=owners.setdefault(label.casefold(), label) == label)
+                place.mkdir(exist_ok=True)
+            files = []
+            for number, piece in enumerate(pieces, 1):
+                part = f"_part{number}" * (len(pieces) > 1)
+                stem = place / f"{entry.group}_{event.id}_{event.channel}{part}"
+                files += WRITERS[form](stem, entry, piece)
+            names = [path.relative_to(folder).as_posix() for path in files]
+            more = {"files": names, "rms": _rms_trace(store, event)}
+            print(json.dumps(entry.fields() | source | more), file=index)
+            in_two += len(pieces) > 1
+            events, unlabelled = events + 1, unlabelled + (not label)
+    return Exported(events, unlabelled, left_out, in_two)
+
+
+def _rms_trace(store: Store, event: StoredEvent) -> dict[str, object] | None:
+    """All that is known of the middle of a long event. Time is 0 at the event's start."""
+    trace = store.trace(event.id)
+    if trace is None:
+        return None
+    return {
+        "start_s": round(trace.start_s - event.start_s, 6),
+        "step_s": trace.step_s,
+        "low_pu": trace.low_pu.astype(float).round(4).tolist(),
+        "high_pu": trace.high_pu.astype(float).round(4).tolist(),
+    }
+
+
+@contextmanager
+def new_folder(folder: Path, *, force: bool) -> Iterator[Path]:
+    """Yields a scratch folder, whose contents move to `folder` if the block succeeds.
+
+    `force` replaces an earlier export, and never a file that the user has added to it.
+    """
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Give a folder, or a name that ends in .npz or .csv.")
+    is_new = not folder.exists()
+    old = [] if is_new else list(folder.iterdir())
+    if old and not (force and _is_export(folder)):
+        raise InputError(
+            f"{folder} is not empty. Choose a new folder. "
+            "--force replaces only an earlier export that has no other files in it."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with TemporaryDirectory(prefix=".export-", dir=folder) as scratch:
+            yield Path(scratch)
+            for path in old:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            for path in list(Path(scratch).iterdir()):
+                path.rename(folder / path.name)
+    finally:
+        if is_new and not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def _is_export(folder: Path) -> bool:
+    try:
+        with (folder / INDEX).open(encoding="utf-8") as index:
+            listed = {folder / name for line in index for name in json.loads(line)["files"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
+    return {path for path in folder.rglob("*") if not path.is_dir()} <= {*listed, folder / INDEX}

@@ -1,0 +1,1 @@
+"""Finds the board to flash, and carries its calibration across."""

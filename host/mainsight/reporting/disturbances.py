@@ -1,0 +1,110 @@
+"""Combines the phases' events as IEC 61000-4-30 does, and judges the result.
+
+A dip lasts from when the first phase falls until the last has recovered, and its residual is the
+lowest on any phase. It is an interruption only if every phase is interrupted at once. Swells
+combine likewise, and apart from dips. So does each type of waveform event.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from operator import attrgetter
+
+from mainsight.reporting.site import Finding, Supply
+from mainsight.reporting.standards import CURVES, ITIC, Verdict
+
+RMS_KINDS = ("dip", "interruption", "swell")
+OUTSIDE: tuple[Verdict, ...] = ("outside", "borderline")
+
+_FAMILIES = {"sag": "dip", "interruption": "dip"}
+_ROUNDING_S = 2e-6  # starts and durations are each rounded to a microsecond
+
+
+@dataclass(frozen=True, slots=True)
+class Disturbance:
+    kind: str
+    parts: list[Finding]
+    """In order of their start."""
+    worst: Finding
+    duration_s: float
+    flags: tuple[str, ...]
+    verdicts: tuple[Verdict | None, ...]
+    """By each of CURVES."""
+
+    @property
+    def at(self) -> float:
+        return self.parts[0].at
+
+    @property
+    def is_rms(self) -> bool:
+        return self.kind in RMS_KINDS
+
+    @property
+    def channels(self) -> str:
+        return " ".join(sorted({part.channel for part in self.parts}))
+
+    @property
+    def labels(self) -> list[str]:
+        return sorted({part.label for part in self.parts} - {""})
+
+    def severity(self) -> tuple[int, float]:
+        """Whether it is outside the ITIC curve, then the energy that it took away or added."""
+        if not self.is_rms:
+            return 0, self.worst.magnitude_pu
+        outside = self.verdicts[CURVES.index(ITIC)] in OUTSIDE
+        return outside, abs(1 - self.worst.magnitude_pu**2) * self.duration_s
+
+
+def combine(findings: Iterable[Finding]) -> list[Disturbance]:
+    """In order of time."""
+    families: dict[tuple[Supply, str], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        families[finding.supply, _FAMILIES.get(finding.type, finding.type)].append(finding)
+    combined = [
+        _judged(family, parts)
+        for (supply, family), members in families.items()
+        # One transient reaches the phases a moment apart, and is too brief to overlap itself.
+        for parts in _overlapping(members, 0 if family in RMS_KINDS else 0.5 / supply.line_hz)
+    ]
+    return sorted(combined, key=attrgetter("at"))
+
+
+def _overlapping(findings: list[Finding], slack_s: float) -> Iterator[list[Finding]]:
+    first, *rest = sorted(findings, key=attrgetter("start_s"))
+    parts, end_s = [first], _end_s(first)
+    for finding in rest:
+        if finding.start_s > end_s + slack_s + _ROUNDING_S:
+            yield parts
+            parts = []
+        parts.append(finding)
+        end_s = max(end_s, _end_s(finding))
+    yield parts
+
+
+def _judged(family: str, parts: list[Finding]) -> Disturbance:
+    worst = (min if family == "dip" else max)(parts, key=attrgetter("magnitude_pu"))
+    duration_s = round(max(map(_end_s, parts)) - parts[0].start_s, 6)
+    flags = tuple(dict.fromkeys(flag for part in parts for flag in part.flags))
+    at_least = "open" in flags or (family == "swell" and "clipped" in flags)
+    verdicts = tuple(
+        curve.verdict(duration_s, worst.magnitude_pu, worst.supply.line_hz, at_least=at_least)
+        if family in RMS_KINDS
+        else None
+        for curve in CURVES
+    )
+    kind = "interruption" if _all_interrupted(parts) else family
+    return Disturbance(kind, parts, worst, duration_s, flags, verdicts)
+
+
+def _all_interrupted(parts: list[Finding]) -> bool:
+    ends_s = {}
+    for part in parts:
+        if part.type == "interruption":
+            ends_s[part.channel] = _end_s(part)
+            if sum(end_s > part.start_s for end_s in ends_s.values()) >= part.supply.phases:
+                return True
+    return False
+
+
+def _end_s(finding: Finding) -> float:
+    return finding.start_s + finding.duration_s

@@ -1,1 +1,0 @@
-"""What the review page shows: an event in detail, and a map of all events."""

@@ -1,0 +1,165 @@
+"""The command itself, under faults and for a long time."""
+
+import json
+import random
+import signal
+import subprocess
+import sys
+import time
+from collections import Counter
+from itertools import cycle, islice
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+
+from mainsight.store.store import Store
+from tests.collecting.audit import audit
+from tests.collecting.broker import PASSWORD
+from tests.collecting.rig import SAGS, noise
+from tests.device.native import wait_for
+from tests.tools import command, run, run_json
+
+LONG = [pytest.mark.soak, pytest.mark.timeout(3600)]
+
+
+class Service:
+    """Keeps `mainsight collect` running, as systemd would."""
+
+    def __init__(self, rig, path, *options):
+        self._command = command("collect", "--port", rig.port, "--store", path, *options)
+        self.log = path.with_suffix(".log")
+        self._start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        assert "Traceback" not in self.log.read_text()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def until(self, condition):
+        def running_and_met():
+            if self.process.poll() is not None:
+                self._start()
+            return condition()
+
+        wait_for(running_and_met)
+
+    def _start(self):
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(self._command, stdout=log, stderr=log)
+
+
+def sags(count):
+    return islice(cycle(SAGS), count)
+
+
+def settled(rig):
+    idle = not rig.queue and rig.boot in rig.played
+    return idle and rig.acknowledged.get(rig.boot, 0) == len(rig.sag_seconds(rig.boot))
+
+
+def drain(service, rig, leave=0):
+    while (waiting := len(rig.queue)) > leave:
+        service.until(lambda before=waiting: len(rig.queue) < before)
+
+
+@pytest.mark.parametrize(
+    ("board", "count", "faults"),
+    [("native", 200, 9), ("pico", 12, 3), pytest.param("native", 10_000, 90, marks=LONG)],
+)
+def test_every_event_is_stored_once_or_counted_whatever_fails(rigs, path, board, count, faults):
+    chance = random.Random(count)
+    rig = rigs(board=board)
+    rig.downstream, rig.upstream, rig.lead = noise(1, 20_000), noise(2, 2000), 3
+    rig.queue.extend(sags(count))
+    done = Counter()
+    with Service(rig, path) as service:
+        for left in range(faults, 0, -1):
+            drain(service, rig, leave=len(rig.queue) * left // (left + 1))
+            time.sleep(chance.uniform(0, 0.03))
+            fault = ("kill", "unplug", "reboot")[left % 3]
+            done[fault] += 1
+            if fault == "kill":
+                service.kill()
+            elif fault == "reboot":
+                rig.reboot()
+            else:
+                rig.unplug()
+                if board == "native" and done[fault] % 10 == 3:  # away until its memory overflows
+                    rig.lead = None
+                    rig.queue.extend(sags(300))
+                    drain(service, rig, leave=len(rig.queue) - 300)
+                    rig.lead = 3
+                rig.plug()
+        rig.queue.append(SAGS[0])
+        drain(service, rig)
+        service.until(lambda: settled(rig))
+    totals = audit(path, rig)
+    played = sum(len(rig.sag_seconds(boot)) for boot in rig.played)
+    print(dict(done), dict(totals), "played:", played)
+    assert totals["boots"] == done["reboot"] + 1
+    # Only a reboot can take events that were never heard of, and it leaves an open count.
+    assert played - totals["stored"] - totals["counted"] <= done["reboot"] * rig.lead
+    assert totals["waveforms"] >= 0.8 * count - done["reboot"] * rig.lead
+    assert totals["counted"] or board == "pico"
+
+
+@pytest.mark.parametrize("count", [60, pytest.param(10_000, marks=LONG)])
+def test_with_only_line_noise_nothing_is_lost_and_memory_is_flat(rig, path, count):
+    if sys.platform != "linux":
+        pytest.skip("memory is read from /proc")
+
+    def resident_kb():
+        status = Path(f"/proc/{service.process.pid}/status").read_text()
+        return int(status.split("VmRSS:")[1].split()[0])
+
+    rig.downstream, rig.upstream, rig.lead = noise(3, 5000), noise(4, 1000), 3
+    rig.queue.extend(sags(count))
+    with Service(rig, path) as service:
+        drain(service, rig, leave=count * 4 // 5)
+        early_kb = resident_kb()
+        drain(service, rig)
+        service.until(lambda: settled(rig))
+        print("resident kB:", early_kb, resident_kb())
+        assert resident_kb() - early_kb < 3000  # SQLite's page cache may still grow to 2 MB
+    assert audit(path, rig) == {"boots": 1, "stored": count, "counted": 0, "waveforms": count}
+
+
+def test_a_full_disk_ends_the_run_and_the_next_one_gets_the_rest(rig, path):
+    resource = pytest.importorskip("resource")
+    Store(path, create=True).close()
+    rig.lead = 3
+    rig.queue.extend(sags(30))
+    arguments = "collect", "--port", rig.port, "--store", path
+    full = run(
+        *arguments,
+        exit_code=1,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000)),
+    )
+    assert "site.db: the disk is full" in full.stderr
+    assert 0 < audit(path, rig)["waveforms"] < 30
+    with Service(rig, path) as service:
+        service.until(lambda: settled(rig))
+    assert audit(path, rig) == {"boots": 1, "stored": 30, "counted": 0, "waveforms": 30}
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_the_command_publishes_is_readable_meanwhile_and_stops_cleanly(rig, path, mosquitto, stop):
+    url = f"mqtts://site:{quote(PASSWORD, safe='')}@127.0.0.1:{mosquitto.tls_port}"
+    with Service(rig, path, "--json", "--mqtt", url, "--mqtt-ca", mosquitto.certificate) as service:
+        rig.play(*SAGS[:2])
+        service.until(lambda: settled(rig))
+        listed = run_json("events", path)
+        service.process.send_signal(stop)
+        assert service.process.wait() == 0
+    lines = service.log.read_text().splitlines()
+    assert lines[-1].endswith("site.db: 2.")
+    assert [json.loads(line) for line in lines if line.startswith("{")] == listed
+    wait_for(lambda: [body for topic, _, body in mosquitto.messages if "/event" in topic] == listed)
+    assert not path.with_name("site.db-wal").exists()

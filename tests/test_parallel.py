@@ -1,0 +1,59 @@
+"""Many files give the same answers, in the same order, in threads and in processes."""
+
+import os
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+
+import mainsight
+from mainsight import parallel
+from mainsight.signals.tour import TOUR, tour
+from mainsight.workflows.batch import classify_files
+from mainsight.workflows.classify import Settings
+
+
+@pytest.fixture
+def eager(monkeypatch):
+    """Any amount of work is worth processes."""
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(parallel, "_WORTH_PROCESSES_S", 0)
+    monkeypatch.setattr(parallel, "_LONG_S", float("inf"))
+
+
+def test_work_moves_to_processes_with_its_order_and_progress_kept(eager):
+    fractions = []
+    results = parallel.on_every_core(
+        range(30), lambda n, _: (n, "thread"), lambda n: (n, "process"), fractions.append
+    )
+    assert list(results) == [(n, "thread" if n < 8 else "process") for n in range(30)]
+    assert len(fractions) == 30 and fractions[8:] == [n / 30 for n in range(9, 31)]
+
+
+def test_processes_find_what_threads_find_and_a_bad_file_stops_neither(eager, tmp_path):
+    paths = [tmp_path / f"{number}.wav" for number in range(17)]
+    for path, kind in zip(paths, 2 * TOUR, strict=False):
+        soundfile.write(path, tour(6400, 50, (kind,)) / 2, 6400)
+
+    def found(keep_analysis):
+        outcomes = classify_files(paths, Settings(), find_windows=True, keep_analysis=keep_analysis)
+        return [
+            (o.path, o.levels, o.warnings, o.events, list(o.windows), o.error) for o in outcomes
+        ]
+
+    in_threads = found(True)
+    assert found(False) == in_threads
+    assert in_threads[8][3][0].type == "sag" and len(in_threads[8][4]) == 6
+    assert "No such file" in in_threads[16][5]
+
+
+def test_long_phases_in_threads_give_the_events_of_each_alone():
+    phases = np.column_stack(
+        [np.tile(tour(12800, 50, TOUR[first:]), 3)[:190_000] for first in range(3)]
+    )
+    together = mainsight.classify(phases, 12800, nominal=0.5**0.5)
+    for number, phase in enumerate(phases.T, 1):
+        alone = mainsight.classify(phase, 12800, nominal=0.5**0.5)
+        own = [replace(e, channel="ch1") for e in together if e.channel == f"ch{number}"]
+        assert own == alone and len(alone) > 12
