@@ -6,7 +6,7 @@ from statistics import median
 
 import numpy as np
 
-from mainsight.learning.neurons import Floats
+from mainsight.arrays import Floats
 from mainsight.model.design import Design
 from mainsight.model.features import FEATURES, OCTAVE
 from mainsight.model.file import choose_model
@@ -52,7 +52,7 @@ def signals(event: StoredEvent, piece: Waveform, model: Model | None = None) -> 
 
     window = model.design.cumulant_window
     residual = stages["biquad.residual"] / 2**model.filter.residual_bits
-    kurtosis = np.full(residual.size, np.nan)
+    kurtosis: Floats = np.full(residual.size, np.nan)
     kurtosis[window - 1 :] = sliding_cumulant(residual, 4, window)
     kurtosis[stages["cumulant.power"].astype(np.uint32) < model.cumulant.floor] = np.nan
     residual[: model.warmup_samples] = kurtosis[: model.warmup_samples] = np.nan

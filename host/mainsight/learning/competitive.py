@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mainsight.arrays import Floats
 from mainsight.errors import InputError
 from mainsight.learning.neurons import (
     ONLINE_POINTS,
-    Floats,
     as_points,
     one_thread,
     sample,

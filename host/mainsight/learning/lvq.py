@@ -7,14 +7,15 @@ neurons where the most is still lost.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from mainsight.arrays import Floats
 from mainsight.errors import InputError
 from mainsight.learning.competitive import Layer, move_to_means
 from mainsight.learning.neurons import (
-    Floats,
     Integers,
     as_points,
     one_thread,
@@ -156,9 +157,10 @@ class _Trainer:
         self.frozen = frozen
         self._survey()
 
-    def _match(self, points: Floats, labels: Integers) -> tuple[Integers, Floats]:
+    def _match(self, points: NDArray[Any], labels: Integers) -> tuple[Integers, Floats]:
         """Each point's own and rival neurons, as (2, n), and its scaled offsets from them."""
-        points, neurons = points * self.scale, self.neurons * self.scale
+        points = points * self.scale
+        neurons: NDArray[Any] = self.neurons * self.scale
         is_own = np.arange(labels.max() + 1)[:, None] == self.names
         barred = np.where([~is_own, is_own], np.float32(np.inf), np.float32(0))
         pair = np.empty((2, len(points)), dtype=np.intp)

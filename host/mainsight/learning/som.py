@@ -6,11 +6,11 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from mainsight.arrays import Floats
 from mainsight.errors import InputError
 from mainsight.learning.competitive import EPOCHS, Layer, learning_rates
 from mainsight.learning.neurons import (
     ONLINE_POINTS,
-    Floats,
     as_points,
     one_thread,
     sample,

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from numpy.typing import NDArray
 
+from mainsight.arrays import Floats
 from mainsight.model.thresholds import Thresholds
 from mainsight.plots.style import COLOURS, FAINT, INK, printable, styled
 from mainsight.sensor.results import Event
 
-Line = tuple[NDArray[np.float64], NDArray[np.float64]]
+Line = tuple[Floats, Floats]
 """Seconds and per-unit values. NaN breaks the line."""
 
 

@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection
 from matplotlib.figure import Figure
 
+from mainsight.arrays import Floats
 from mainsight.learning.competitive import Layer
-from mainsight.learning.neurons import Floats, Integers, winners
+from mainsight.learning.neurons import Integers, winners
 from mainsight.learning.som import Map
 from mainsight.plots.style import COLOURS, FAINT, INK, MARKERS, WIDTH_IN, styled
 

@@ -17,9 +17,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from mainsight.arrays import Floats
 from mainsight.plots.style import COLOURS, FAINT, INK, WIDTH_IN
 from mainsight.reporting.disturbances import OUTSIDE, RMS_KINDS, Disturbance
-from mainsight.reporting.site import Floats, Site, Wave
+from mainsight.reporting.site import Site, Wave
 from mainsight.reporting.standards import CURVES, Curve, Steps
 
 Style = dict[str, Any]

@@ -8,12 +8,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
+from mainsight.arrays import Floats
 from mainsight.model.network import FIXED_CLASSES
-
-Floats = NDArray[np.floating]
 
 TREND_POINTS = 600
 

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from mainsight.learning.neurons import Floats, winners
+from mainsight.arrays import Floats
+from mainsight.learning.neurons import winners
 from mainsight.learning.som import Map, train_som
 from mainsight.model.model import Model
 from mainsight.replay import fingerprint
