@@ -7,14 +7,23 @@ from pathlib import Path
 
 from mainsight.errors import InputError
 
+StrPath = str | os.PathLike[str]
+Paths = StrPath | Iterable[StrPath]
+"""One path, or several."""
+
+
+def as_paths(given: Paths) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
+
 
 @contextmanager
-def new_file(path: Path, *, force: bool = False, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+def new_file(path: StrPath, *, force: bool = False, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """Yields a scratch path with the same suffix, which becomes `path` if the block succeeds.
 
     Enter it before long work, so that a bad destination is refused at once. An empty file, such
     as `mktemp` leaves, is replaced without `force`; a file among `inputs` never is.
     """
+    path = Path(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give a file name.")
     if path.exists():

@@ -5,10 +5,10 @@ import numpy as np
 from mainsight.model.design import Design
 from mainsight.model.features import FEATURES, PAPER_FEATURES
 from mainsight.sensor.host import Sensor
+from mainsight.training.builtin import NEURONS
 from mainsight.training.fit import Recipe, fit_model
 from mainsight.training.measure import Examples, untrained_model
 from mainsight.training.synthetic import synthetic_examples
-from mainsight.workflows.train import NEURONS
 
 
 def print_errors(blank, examples):

@@ -8,9 +8,9 @@ import pytest
 import mainsight
 from mainsight.model.design import Design
 from mainsight.model.file import choose_model
+from mainsight.training.builtin import train_sensor
 from mainsight.training.measure import untrained_model
 from mainsight.workflows.classify import Analysis, Settings
-from mainsight.workflows.train import train_sensor
 from tests.acceptance.exam import demanding, found, on_real_supplies, scores, sit, textbook
 from tests.acceptance.exam_signals import healthy_supply
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from mainsight.errors import InputError
+from mainsight.files import StrPath
 from mainsight.model.model import Model
 
 FORMAT = "mainsight-model"
@@ -19,15 +20,15 @@ class _Header(msgspec.Struct):
     hash: str
 
 
-def save_model(model: Model, path: Path) -> None:
+def save_model(model: Model, path: StrPath) -> None:
     content = msgspec.to_builtins(_Header(FORMAT, VERSION, model.hash)) | msgspec.to_builtins(model)
     text = msgspec.json.format(msgspec.json.encode(content), indent=1)
     # One line for each neuron's weights keeps the file short, and its diffs readable.
     text = re.sub(rb"\[\n[-\d,\s]+\]", lambda row: b"".join(row[0].split()), text)
-    path.write_bytes(text + b"\n")
+    Path(path).write_bytes(text + b"\n")
 
 
-def load_model(path: Path | str) -> Model:
+def load_model(path: StrPath) -> Model:
     with Path(path).open("rb") as file:
         text = file.read(MAX_BYTES).decode("utf-8-sig", errors="replace")
     try:
@@ -61,12 +62,13 @@ def shipped_path(line_hz: int) -> Path:
     return Path(__file__).with_name("shipped") / f"{line_hz:.0f}hz.json"
 
 
-def choose_model(path: Path | None, line_hz: int | None) -> Model:
-    """The model at `path`, or else the shipped one for the line frequency (50 Hz by default)."""
-    model = load_model(path or shipped_path(line_hz or 50))
+def choose_model(given: Model | StrPath | None, line_hz: int | None = None) -> Model:
+    """The model given, or else the shipped one for the line frequency (50 Hz by default)."""
+    model = given if isinstance(given, Model) else load_model(given or shipped_path(line_hz or 50))
     if line_hz not in (None, model.line_hz):
+        name = model.hash if isinstance(given, Model) else given
         raise InputError(
-            f"{path} is a model for {model.line_hz} Hz mains, not {line_hz} Hz. "
+            f"{name} is a model for {model.line_hz} Hz mains, not {line_hz} Hz. "
             f"Train one with --line-hz {line_hz}, or leave out --model."
         )
     return model

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.figure import Figure
 
+from mainsight.errors import InputError
 from mainsight.learning.som import Map
 from mainsight.plots.networks import feature_space, u_matrix
 from mainsight.training.fit import Fit
@@ -29,5 +30,6 @@ def plot_features(fit: Fit) -> Figure:
 
 def plot_map(fit: Fit) -> Figure:
     """The U-matrix of a fit by `Method.SOM`."""
-    assert isinstance(fit.layer, Map)
+    if not isinstance(fit.layer, Map):
+        raise InputError("Only a self-organising map has a U-matrix. Train with --method som.")
     return u_matrix(fit.layer, fit.points)

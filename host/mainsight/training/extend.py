@@ -10,15 +10,10 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from mainsight.arrays import Floats
 from mainsight.errors import InputError
 from mainsight.learning.lvq import train_lvq
-from mainsight.learning.neurons import (
-    Floats,
-    Integers,
-    spread_neurons,
-    squared_lengths,
-    winners,
-)
+from mainsight.learning.neurons import Integers, spread_neurons, squared_lengths, winners
 from mainsight.model.model import Model
 from mainsight.model.network import COORDINATE_LIMIT, MAX_NEURONS, Network, Neuron
 from mainsight.progress import Progress, silent

@@ -8,16 +8,11 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from mainsight.arrays import Floats
 from mainsight.errors import InputError
 from mainsight.learning.competitive import Layer, train_competitive
 from mainsight.learning.lvq import train_lvq
-from mainsight.learning.neurons import (
-    Floats,
-    name_neurons,
-    quantisation_error,
-    squared_lengths,
-    winners,
-)
+from mainsight.learning.neurons import name_neurons, quantisation_error, squared_lengths, winners
 from mainsight.learning.som import Map, Topology, train_som
 from mainsight.model.features import FEATURES, KURTOSIS_ONE, PAPER_FEATURES
 from mainsight.model.method import Method

@@ -14,6 +14,7 @@ from mainsight.model.method import Method
 from mainsight.model.model import Model
 from mainsight.model.network import FIXED_CLASSES, MAX_CLASSES
 from mainsight.progress import Progress, part, silent
+from mainsight.training.builtin import train_sensor
 from mainsight.training.extend import NEURONS_PER_CLASS, extend_model
 from mainsight.training.fit import Fit, Recipe, answers, fit_model, points_of
 from mainsight.training.labelled import label_windows, sight
@@ -21,7 +22,6 @@ from mainsight.training.measure import Examples, Meter, gather, untrained_model
 from mainsight.training.synthetic import synthetic_examples
 from mainsight.workflows.cases import Case, play_cases
 from mainsight.workflows.evaluate import Evaluation, evaluate
-from mainsight.workflows.train import train_sensor
 
 LVQ = Recipe()
 HELD_OUT_SHARE = 0.25

@@ -1,43 +1,147 @@
-"""Designs the filter and trains the network on built-in signals. The result is a model."""
+"""Designs the filter and trains the network. The result is a model."""
 
-import numpy as np
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
+from mainsight.errors import InputError
+from mainsight.files import Paths, StrPath, as_paths, new_file
 from mainsight.model.design import Design
+from mainsight.model.file import choose_model, save_model
 from mainsight.model.method import Method
 from mainsight.model.model import Model
-from mainsight.progress import Progress, part, silent
-from mainsight.signals.paper import paper_signals
-from mainsight.training.fit import Fit, Recipe, fit_model
-from mainsight.training.measure import untrained_model
-from mainsight.training.paper import by_interval, measure_signals
-from mainsight.training.synthetic import SIGNALS, synthetic_examples
+from mainsight.progress import Progress, silent
+from mainsight.training.builtin import fit_paper, fit_sensor
+from mainsight.training.fit import Fit, Recipe
+from mainsight.training.synthetic import SIGNALS
+from mainsight.workflows.cases import find_cases, line_hz_of
+from mainsight.workflows.retrain import Retrained, add_classes, train_afresh
 
-NEURONS = 80
-PAPER_SIGNALS = 720
-PAPER_NEURONS = {Method.COMPETITIVE: 4, Method.SOM: 4, Method.LVQ: 8}
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
-def train_sensor(design: Design, progress: Progress = silent) -> Model:
-    """The nine built-in classes. This is how the shipped models are made."""
-    return train_builtin(design, Recipe(), progress).model
+@dataclass(frozen=True)
+class Trained:
+    fit: Fit
+    added: bool
+    """Whether the data's classes were added to a model that had others."""
+    retrained: Retrained | None
+    """The scores and warnings, if there was data."""
+
+    @property
+    def model(self) -> Model:
+        return self.fit.model
+
+    def plot(self) -> "Figure":
+        """The neurons among their points."""
+        from mainsight.plots.fit import plot_features
+
+        return plot_features(self.fit)
+
+    def u_matrix(self) -> "Figure":
+        """Of a self-organising map."""
+        from mainsight.plots.fit import plot_map
+
+        return plot_map(self.fit)
+
+
+def train(
+    data: Paths = (),
+    output: StrPath | None = None,
+    *,
+    model: Model | StrPath | None = None,
+    fresh: bool = False,
+    nominal: float | None = None,
+    file_rate: float | None = None,
+    preset: Literal["sensor", "paper"] = "sensor",
+    method: Method | Literal["competitive", "som", "lvq"] | None = None,
+    neurons: int | tuple[int, int] | None = None,
+    topology: Literal["grid", "hex", "random"] | None = None,
+    seed: int = 0,
+    line_hz: int | None = None,
+    rate: int | None = None,
+    order: int | None = None,
+    corner_hz: float | None = None,
+    window: int | None = None,
+    adc_bits: int | None = None,
+    plot: StrPath | None = None,
+    u_matrix: StrPath | None = None,
+    force: bool = False,
+    progress: Progress = silent,
+) -> Trained:
+    """Trains on stores and labelled folders, or else on the built-in signals.
+
+    The data's classes are added to those of `model`, or to the shipped ones. With `fresh`, the
+    paper's preset or a method other than lvq, they make a network of their own.
+    """
+    sources, paper = as_paths(data), preset == "paper"
+    method = Method(method or (Method.COMPETITIVE if paper else Method.LVQ))
+    fresh = fresh or paper or method is not Method.LVQ
+    recipe = Recipe(method, neurons, topology or "hex", seed, paper)
+    chain = _given(
+        rate_hz=rate, order=order, corner_hz=corner_hz, cumulant_window=window, adc_bits=adc_bits
+    )
+    if (topology or u_matrix) and method is not Method.SOM:
+        raise InputError("--topology and --u-matrix are for a map. Add --method som.")
+    if model and (fresh or chain or not sources):
+        raise InputError(
+            "--model adds DATA to a model by lvq, and keeps its features, rate and filter. "
+            "Give DATA, and no option that would change those."
+        )
+    base = choose_model(model, line_hz) if model else None
+
+    with ExitStack() as stack:
+        images = [
+            (_new_image(stack, Path(path), force), draw)
+            for path, draw in ((plot, Trained.plot), (u_matrix, Trained.u_matrix))
+            if path
+        ]
+        scratch = output and stack.enter_context(new_file(output, force=force, inputs=sources))
+        cases = find_cases(sources, nominal=nominal, rate=file_rate or rate)
+        line_hz = base.line_hz if base else line_hz or (line_hz_of(cases) if cases else 50)
+        design = Design(**{"line_hz": line_hz, "rate_hz": Design.for_line(line_hz).rate_hz} | chain)
+        replaces = base or _model_at(output, line_hz)
+        retrained = None
+        if cases and fresh:
+            retrained = train_afresh(cases, design, recipe, replaces=replaces, progress=progress)
+        elif cases:
+            retrained = add_classes(
+                cases, base or design, recipe, replaces=replaces, progress=progress
+            )
+        fit = retrained.fit if retrained else train_builtin(design, recipe, progress)
+        trained = Trained(fit, bool(cases) and not fresh, retrained)
+        if scratch:
+            save_model(fit.model, scratch)
+        for image, draw in images:
+            from mainsight.plots.style import save
+
+            save(draw(trained), image)
+    return trained
 
 
 def train_builtin(
     design: Design, recipe: Recipe, progress: Progress = silent, count: int = SIGNALS
 ) -> Fit:
-    """The nine classes from `count` signals or, with a `paper` recipe, the paper's four."""
-    blank = untrained_model(design)
+    """The built-in classes from `count` signals or, with a `paper` recipe, the paper's four."""
     if recipe.paper:
-        rng = np.random.default_rng(recipe.seed)
-        signals, _ = paper_signals(rng, design.rate_hz, design.line_hz, PAPER_SIGNALS)
-        examples = by_interval(measure_signals(blank, signals))
-    else:
-        examples = synthetic_examples(blank, recipe.seed, count, part(progress, 0, 0.6))
-    return fit_model(
-        blank,
-        examples,
-        recipe,
-        PAPER_NEURONS[recipe.method] if recipe.paper else NEURONS,
-        weights=np.ones(len(examples.labels)),
-        progress=part(progress, 0.6, 1),
-    )
+        return fit_paper(design, recipe, progress)
+    return fit_sensor(design, recipe, progress, count)
+
+
+def _given(**settings: Any) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def _new_image(stack: ExitStack, path: Path, force: bool) -> Path:
+    from mainsight.plots.style import check_image
+
+    check_image(path)
+    return stack.enter_context(new_file(path, force=force))
+
+
+def _model_at(path: StrPath | None, line_hz: int) -> Model | None:
+    with suppress(InputError, FileNotFoundError):
+        return choose_model(path, line_hz) if path else None
+    return None

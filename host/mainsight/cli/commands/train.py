@@ -1,7 +1,6 @@
 import re
-from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -10,7 +9,6 @@ from mainsight.errors import InputError
 from mainsight.model.method import Method
 
 if TYPE_CHECKING:
-    from mainsight.model.model import Model
     from mainsight.training.fit import Fit
     from mainsight.workflows.retrain import Retrained
 
@@ -93,83 +91,35 @@ def train(
       mainsight train site.db -o site.json
       mainsight train --preset paper --method som --neurons 2x3 -o paper.json
     """
-    from mainsight.files import new_file
-    from mainsight.model.design import Design
-    from mainsight.model.file import choose_model, save_model
-    from mainsight.training.fit import Recipe
-    from mainsight.workflows.cases import find_cases, line_hz_of
-    from mainsight.workflows.retrain import add_classes, train_afresh
-    from mainsight.workflows.train import train_builtin
+    from mainsight.workflows import train as training
 
-    paper = preset == "paper"
-    method = method or (Method.COMPETITIVE if paper else Method.LVQ)
-    fresh = fresh or paper or method is not Method.LVQ
-    recipe = Recipe(method, _neurons(neurons), topology or "hex", seed, paper)
-    file_rate = file_rate or rate
-    given = {"rate_hz": rate, "order": order, "corner_hz": corner_hz, "adc_bits": adc_bits}
-    chain: dict[str, Any] = {
-        name: value
-        for name, value in (given | {"cumulant_window": window}).items()
-        if value is not None
-    }
-    if (topology or u_matrix) and method is not Method.SOM:
-        raise InputError("--topology and --u-matrix are for a map. Add --method som.")
-    if model and (fresh or chain or not data):
-        raise InputError(
-            "--model adds DATA to a model by lvq, and keeps its features, rate and filter. "
-            "Give DATA, and no option that would change those."
+    with output.progress("Training") as advance:
+        trained = training.train(
+            data or (),
+            out,
+            model=model,
+            fresh=fresh,
+            nominal=nominal,
+            file_rate=file_rate,
+            preset=preset,
+            method=method,
+            neurons=_neurons(neurons),
+            topology=topology,
+            seed=seed,
+            line_hz=line_hz,
+            rate=rate,
+            order=order,
+            corner_hz=corner_hz,
+            window=window,
+            adc_bits=adc_bits,
+            plot=plot,
+            u_matrix=u_matrix,
+            force=force,
+            progress=advance,
         )
-    _check_images(plot, u_matrix)
-    base = choose_model(model, line_hz) if model else None
-
-    with ExitStack() as stack:
-        scratch = stack.enter_context(new_file(out, force=force, inputs=data or ()))
-        images = [
-            path and stack.enter_context(new_file(path, force=force)) for path in (plot, u_matrix)
-        ]
-        advance = stack.enter_context(output.progress("Training"))
-        cases = find_cases(data or [], nominal=nominal, rate=file_rate)
-        line_hz = base.line_hz if base else line_hz or (line_hz_of(cases) if cases else 50)
-        design = Design(**{"line_hz": line_hz, "rate_hz": Design.for_line(line_hz).rate_hz} | chain)
-        replaces = base or _model_at(out, line_hz)
-        retrained = None
-        if cases and fresh:
-            retrained = train_afresh(cases, design, recipe, replaces=replaces, progress=advance)
-        elif cases:
-            retrained = add_classes(
-                cases, base or design, recipe, replaces=replaces, progress=advance
-            )
-        fit = retrained.fit if retrained else train_builtin(design, recipe, advance)
-        save_model(fit.model, scratch)
-        _draw(fit, *images)
-    _describe(out, fit, added=bool(cases) and not fresh)
-    if retrained:
-        _compare(retrained)
-
-
-def _model_at(path: Path, line_hz: int) -> "Model | None":
-    from mainsight.model.file import choose_model
-
-    with suppress(InputError, FileNotFoundError):
-        return choose_model(path, line_hz)
-    return None
-
-
-def _check_images(*paths: Path | None) -> None:
-    for path in filter(None, paths):
-        from mainsight.plots.style import check_image
-
-        check_image(path)
-
-
-def _draw(fit: "Fit", features: Path | None, heights: Path | None) -> None:
-    if features or heights:
-        from mainsight.plots.fit import plot_features, plot_map
-        from mainsight.plots.style import save
-
-        for path, draw in (features, plot_features), (heights, plot_map):
-            if path:
-                save(draw(fit), path)
+    _describe(out, trained.fit, added=trained.added)
+    if trained.retrained:
+        _compare(trained.retrained)
 
 
 def _neurons(text: str | None) -> int | tuple[int, int] | None:
