@@ -73,41 +73,47 @@ void report_status(uint32_t load_permille) {
     link_end();
 }
 
-void report_window(uint8_t phase, const mainsight_window_t *window) {
+/* A record's field goes on a line under its own name, and a class as text. */
+#define WRITE_NUMBER(field) link_signed(#field, (int64_t)record->field);
+#define WRITE_CLASS(field) link_text(#field, mainsight_class_name(record->field));
+
+/* Each class that is not healthy, once; or else only healthy. */
+static void write_labels(const uint16_t labels[MAINSIGHT_GROUPS]) {
+    bool healthy = true;
+    link_list("labels");
+    for (size_t group = 0; group < MAINSIGHT_GROUPS; group++) {
+        size_t first = 0;
+        while (labels[first] != labels[group]) {
+            first++;
+        }
+        if (first == group && labels[group] != MAINSIGHT_HEALTHY) {
+            link_text(NULL, mainsight_class_name(labels[group]));
+            healthy = false;
+        }
+    }
+    if (healthy) {
+        link_text(NULL, mainsight_class_name(MAINSIGHT_HEALTHY));
+    }
+    link_list_end();
+}
+
+void report_window(uint8_t phase, const mainsight_window_t *record) {
     link_begin("window");
     link_unsigned("phase", phase);
-    link_unsigned("start", window->start);
-    link_text("label", mainsight_class_name(window->label));
-    link_unsigned("neuron", window->neuron);
-    link_unsigned("flags", window->flags);
-    link_unsigned("rms", window->rms);
-    link_unsigned("rms_min", window->rms_min);
-    link_unsigned("rms_max", window->rms_max);
-    link_unsigned("distortion", window->distortion);
-    link_unsigned("frequency_mhz", window->frequency_mhz);
-    link_unsigned("level", window->level);
-    link_unsigned("bias", window->bias);
-    link_signed("kurtosis_max", window->kurtosis_max);
-    link_signed("kurtosis_min", window->kurtosis_min);
+    MAINSIGHT_WINDOW_FIELDS(WRITE_NUMBER, WRITE_CLASS)
+    write_labels(record->labels);
     link_list("features");
     for (int feature = 0; feature < MAINSIGHT_FEATURE_COUNT; feature++) {
-        link_signed(NULL, window->features[feature]);
+        link_signed(NULL, record->features[feature]);
     }
     link_list_end();
     link_end();
 }
 
-static void write_disturbance(uint8_t phase, const mainsight_event_t *event) {
+static void write_disturbance(uint8_t phase, const mainsight_event_t *record) {
     link_unsigned("phase", phase);
-    link_unsigned("id", event->id);
-    link_text("type", mainsight_class_name(event->type));
-    link_text("label", mainsight_class_name(event->label));
-    link_unsigned("start", event->start);
-    link_unsigned("length", event->length);
-    link_unsigned("magnitude", event->magnitude);
-    link_signed("kurtosis_max", event->kurtosis_max);
-    link_signed("kurtosis_min", event->kurtosis_min);
-    link_unsigned("flags", event->flags);
+    link_unsigned("id", record->id);
+    MAINSIGHT_EVENT_FIELDS(WRITE_NUMBER, WRITE_CLASS)
 }
 
 void report_begun(uint8_t phase, const mainsight_event_t *event) {

@@ -6,7 +6,7 @@
 
 void report_hello(void);
 void report_status(uint32_t load_permille);
-void report_window(uint8_t phase, const mainsight_window_t *window);
+void report_window(uint8_t phase, const mainsight_window_t *record);
 void report_begun(uint8_t phase, const mainsight_event_t *event);
 void report_event(uint32_t number, const link_record_t *record);
 void report_trace(uint32_t number, const link_trace_t *trace);

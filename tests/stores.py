@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
+from mainsight.sensor.results import EVENT_QUANTITIES, WINDOW_QUANTITIES
 from mainsight.store.records import Boot
 from mainsight.store.writer import BootWriter, Measured, Reading
 
@@ -34,7 +35,7 @@ def measured(serial, at_s=None, duration_s=0.1, **changes):
         "kurtosis_max": 30.0,
         "kurtosis_min": -1.5,
     }
-    return Measured(**fields | changes)
+    return Measured(**_with_quantities(fields | changes, EVENT_QUANTITIES))
 
 
 def snapshot(at_s, **changes):
@@ -54,4 +55,9 @@ def reading(at_s, rms_pu=1.0, **changes):
         "frequency_hz": 50.0,
         "distortion": 0.03,
     }
-    return Reading(**fields | changes)
+    return Reading(**_with_quantities(fields | changes, WINDOW_QUANTITIES))
+
+
+def _with_quantities(fields, names):
+    quantities = {name: fields.pop(name) for name in names if name in fields}
+    return fields | {"quantities": quantities}

@@ -18,28 +18,26 @@ static void keep_rms(void *context, const mainsight_rms_t *rms) {
     *rows->rms++ = rms->rms;
 }
 
-static void keep_window(void *context, const mainsight_window_t *w) {
+#define KEEP(field) *row++ = (int64_t)record->field;
+
+static void keep_window(void *context, const mainsight_window_t *record) {
     rows_t *const rows = context;
-    const int64_t row[] = {(int64_t)w->start, w->rms,           w->rms_min, w->rms_max,
-                           w->distortion,     w->frequency_mhz, w->level,   w->bias,
-                           w->kurtosis_max,   w->kurtosis_min,  w->neuron,  w->label,
-                           w->flags};
-    for (size_t i = 0; i < sizeof row / sizeof *row; i++) {
-        *rows->windows++ = row[i];
+    int64_t *row = rows->windows;
+    MAINSIGHT_WINDOW_FIELDS(KEEP, KEEP)
+    for (size_t i = 0; i < MAINSIGHT_GROUPS; i++) {
+        KEEP(labels[i])
     }
     for (size_t i = 0; i < MAINSIGHT_FEATURE_COUNT; i++) {
-        *rows->windows++ = w->features[i];
+        KEEP(features[i])
     }
+    rows->windows = row;
 }
 
-static void keep_event(void *context, const mainsight_event_t *e) {
+static void keep_event(void *context, const mainsight_event_t *record) {
     rows_t *const rows = context;
-    const int64_t row[] = {
-        (int64_t)e->start, (int64_t)e->length, e->magnitude, e->kurtosis_max, e->kurtosis_min,
-        e->type,           e->label,           e->flags};
-    for (size_t i = 0; i < sizeof row / sizeof *row; i++) {
-        *rows->events++ = row[i];
-    }
+    int64_t *row = rows->events;
+    MAINSIGHT_EVENT_FIELDS(KEEP, KEEP)
+    rows->events = row;
 }
 
 static const mainsight_listener_t listener = {keep_rms, keep_window, NULL, keep_event};

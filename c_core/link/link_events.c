@@ -9,6 +9,8 @@ typedef struct {
     uint8_t bit;        /* its mark on pages; 0 while the slot is free */
 } running_t;
 
+typedef char each_open_event_needs_a_bit_of_a_byte[MAINSIGHT_OPEN_EVENTS <= 8 ? 1 : -1];
+
 static link_record_t records[RECORD_COUNT];
 static running_t running[LINK_RUNNING_SLOTS];
 static link_page_t *present[BOARD_PHASES]; /* NULL before the first sample, and after a cut */

@@ -127,12 +127,12 @@ void link_unsigned(const char *key, uint64_t value) {
     put_decimal(value);
 }
 
-void link_signed(const char *key, int32_t value) {
+void link_signed(const char *key, int64_t value) {
     put_key(key);
     if (value < 0) {
         put_byte('-');
     }
-    put_decimal(value < 0 ? 0 - (uint32_t)value : (uint32_t)value);
+    put_decimal(value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
 }
 
 void link_bool(const char *key, bool value) {

@@ -17,7 +17,7 @@ void link_end(void);
 
 /* A field, or with a NULL key, an item of the open list. */
 void link_unsigned(const char *key, uint64_t value);
-void link_signed(const char *key, int32_t value);
+void link_signed(const char *key, int64_t value);
 void link_bool(const char *key, bool value);
 void link_text(const char *key, const char *utf8);
 void link_base64(const char *key, const uint8_t *bytes, size_t count);

@@ -126,6 +126,7 @@ static void report_window(mainsight_t *sensor, uint16_t label, uint16_t flags) {
         .kurtosis_min = sensor->features[MAINSIGHT_F_KURTOSIS_MIN],
         .neuron = sensor->classifier.neuron,
         .label = label,
+        .labels = {label},
         .flags = flags,
     };
     for (size_t i = 0; i < HALVES; i++) {

@@ -14,6 +14,8 @@
 #define MAINSIGHT_PU INT32_C(65536)
 #define MAINSIGHT_KURTOSIS_ONE 128
 #define MAINSIGHT_LEVEL_ONE 256 /* levels and the bias are ADC codes times this */
+#define MAINSIGHT_GROUPS 5      /* the separate questions that a window answers */
+#define MAINSIGHT_NO_JUMP INT16_MIN
 
 /* Classes that every model has. The model's other classes follow them. */
 enum {
@@ -52,19 +54,56 @@ typedef struct {
     uint16_t neuron;                           /* the nearest */
     uint16_t label;                            /* its class, or MAINSIGHT_UNKNOWN if it is far */
     uint16_t flags;
+    /* The class of each group, weightiest first, or MAINSIGHT_HEALTHY where it has nothing. */
+    uint16_t labels[MAINSIGHT_GROUPS];
 } mainsight_window_t;
+
+/* Every single value of a window, for code that copies or sends them all. */
+#define MAINSIGHT_WINDOW_FIELDS(NUMBER, CLASS)                                                     \
+    NUMBER(start)                                                                                  \
+    NUMBER(rms)                                                                                    \
+    NUMBER(frequency_mhz)                                                                          \
+    NUMBER(distortion)                                                                             \
+    NUMBER(kurtosis_max)                                                                           \
+    NUMBER(kurtosis_min)                                                                           \
+    NUMBER(rms_min)                                                                                \
+    NUMBER(rms_max)                                                                                \
+    NUMBER(level)                                                                                  \
+    NUMBER(bias)                                                                                   \
+    NUMBER(neuron)                                                                                 \
+    CLASS(label)                                                                                   \
+    NUMBER(flags)
 
 /* One disturbance. When it is announced, its fields hold what is known so far. */
 typedef struct {
     uint64_t start;
     uint64_t length;
-    uint32_t id;        /* counts this channel's events, and pairs a start with its end */
-    uint32_t magnitude; /* pu; what it measures depends on the type */
+    uint32_t id;            /* counts this channel's events, and pairs a start with its end */
+    uint32_t magnitude;     /* pu; what it measures depends on the type */
+    uint32_t peak;          /* the highest instantaneous voltage, pu of the nominal peak */
+    uint32_t frequency_mhz; /* of a ring, or the supply's farthest from nominal; 0 for none */
+    int16_t jump;           /* of the phase, in 0.01 degree, positive ahead; or MAINSIGHT_NO_JUMP */
+    uint16_t count;         /* how many transients it joins; otherwise 1 */
     int16_t kurtosis_max, kurtosis_min;
     uint16_t type;  /* a class: the RMS thresholds' if they were crossed, else the network's */
     uint16_t label; /* the network's class */
     uint16_t flags;
 } mainsight_event_t;
+
+/* Every value of an event except its id, for code that copies or sends them all. */
+#define MAINSIGHT_EVENT_FIELDS(NUMBER, CLASS)                                                      \
+    NUMBER(start)                                                                                  \
+    NUMBER(length)                                                                                 \
+    NUMBER(magnitude)                                                                              \
+    NUMBER(kurtosis_max)                                                                           \
+    NUMBER(kurtosis_min)                                                                           \
+    NUMBER(peak)                                                                                   \
+    NUMBER(frequency_mhz)                                                                          \
+    NUMBER(jump)                                                                                   \
+    NUMBER(count)                                                                                  \
+    CLASS(type)                                                                                    \
+    CLASS(label)                                                                                   \
+    NUMBER(flags)
 
 /* mainsight_process() calls these as results arise. Any may be NULL. What they point to lasts only
  * for the call.

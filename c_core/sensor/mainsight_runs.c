@@ -2,7 +2,8 @@
 #include "mainsight_stages.h"
 
 void mainsight_run_begin(mainsight_run_t *run, uint64_t start, uint16_t flags) {
-    *run = (mainsight_run_t){.event = {.start = start, .flags = flags}};
+    *run = (mainsight_run_t){
+        .event = {.start = start, .jump = MAINSIGHT_NO_JUMP, .count = 1, .flags = flags}};
     run->extremes = MAINSIGHT_NO_EXTREMES;
 }
 

@@ -1,5 +1,32 @@
 """Wording that the commands and the report share."""
 
+from typing import Protocol
+
+
+class Detailed(Protocol):
+    """An event, stored or not."""
+
+    @property
+    def frequency_hz(self) -> float | None: ...
+    @property
+    def jump_deg(self) -> float | None: ...
+    @property
+    def count(self) -> int: ...
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def peak_text(peak_pu: float | None) -> str:
+    return "-" if peak_pu is None else f"{peak_pu:.2f}"
+
+
+def details(event: Detailed) -> list[str]:
+    """The values that only some types of event have."""
+    notes = [
+        event.count > 1 and f"{event.count:,} times",
+        event.frequency_hz is not None and f"{event.frequency_hz:.4g} Hz",
+        event.jump_deg is not None and f"jump {event.jump_deg:+.1f} deg",
+    ]
+    return [note for note in notes if note]

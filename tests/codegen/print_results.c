@@ -35,17 +35,16 @@ static void print(char kind, const uint32_t *values, size_t count) {
     put('\n');
 }
 
-static void print_window(void *context, const mainsight_window_t *w) {
-    const uint32_t values[] = {(uint32_t)w->start, w->rms,   w->rms_min, w->rms_max, w->distortion,
-                               w->frequency_mhz,   w->level, w->bias,    w->neuron,  w->flags};
+#define VALUE(field) (uint32_t)record->field,
+
+static void print_window(void *context, const mainsight_window_t *record) {
+    const uint32_t values[] = {MAINSIGHT_WINDOW_FIELDS(VALUE, VALUE)};
     (void)context;
     print('W', values, sizeof values / sizeof *values);
 }
 
-static void print_event(void *context, const mainsight_event_t *e) {
-    const uint32_t values[] = {
-        e->type,      e->label, (uint32_t)e->start,       (uint32_t)e->length,
-        e->magnitude, e->flags, (uint32_t)e->kurtosis_max};
+static void print_event(void *context, const mainsight_event_t *record) {
+    const uint32_t values[] = {VALUE(type) MAINSIGHT_EVENT_FIELDS(VALUE, VALUE)};
     (void)context;
     print('E', values, sizeof values / sizeof *values);
 }

@@ -10,6 +10,7 @@ import pytest
 from mainsight.device import protocol
 from mainsight.device.link import Link, RefusedError, RestartedError
 from mainsight.device.replay import Replay
+from mainsight.device.results import window_of
 from mainsight.device.settings import settings_bytes
 from mainsight.device.waveforms import event_waveforms, snapshot, stream
 from mainsight.model.design import Design
@@ -19,7 +20,7 @@ from mainsight.model.model import Model
 from mainsight.model.network import Network
 from mainsight.model.thresholds import PU
 from mainsight.sensor.host import Sensor
-from mainsight.sensor.results import EVENT_FIELDS, WINDOW_FIELDS
+from mainsight.sensor.results import EVENT_FIELDS, GROUPS, WINDOW_FIELDS, Source, to_window
 from mainsight.signals.adc import ideal_codes
 from mainsight.signals.tour import TOUR, tour
 from tests.device.native import LEVEL, MODEL, drain, mains, native_board, replay, wait_for
@@ -72,10 +73,14 @@ def test_three_phases_report_what_the_host_sensor_does_with_every_edge_kept():
         windows, events = drain(link, protocol.Window), held(link)
         for phase in range(3):
             expected = Sensor(model, LEVEL).process(codes[phase], finish=True)
-            got = [
-                [*row(w, WINDOW_FIELDS, model), *w.features] for w in windows if w.phase == phase
-            ]
-            assert got == expected.windows.tolist()
+            own, source = [w for w in windows if w.phase == phase], Source(None, f"L{phase + 1}")
+            single = WINDOW_FIELDS[:-GROUPS]
+            assert [row(w, single, model) for w in own] == expected.windows[
+                :, : len(single)
+            ].tolist()
+            wanted = [to_window(values, model, source) for values in expected.windows.tolist()]
+            assert [window_of(w, link.hello) for w in own] == wanted
+            assert [w.labels for w in own] == [w.labels for w in wanted]
             got = [row(event, EVENT_FIELDS, model) for event in events if event.phase == phase]
             assert got == expected.events.tolist() != []
         for event in events:

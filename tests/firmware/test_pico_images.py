@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from msgspec.structs import asdict
 
 from mainsight.device.emulators.rp2040.pico import Pico
 from mainsight.device.link import Link
@@ -17,7 +18,7 @@ from mainsight.device.protocol import (
 from mainsight.device.settings import settings_bytes
 from mainsight.model.file import choose_model
 from mainsight.recordings.reader import read
-from mainsight.sensor.results import EVENT_FIELDS, WINDOW_FIELDS, Source, to_event, to_window
+from mainsight.sensor.results import Source, event_from, window_from
 from mainsight.toolchain.compiler import Compiler
 from mainsight.toolchain.image import build_image
 from mainsight.workflows.classify import Analysis, Settings
@@ -30,14 +31,9 @@ def on_the_host(message, analysis):
     """A window or event of the board's, as `classify` would print it."""
     model, channel = analysis.model, analysis.feeds[message.phase].survey.channel
     source = Source(str(analysis.recording.path), channel.name)
-
-    def row(fields):
-        values = (getattr(message, field) for field in fields)
-        return [model.classes.index(value) if isinstance(value, str) else value for value in values]
-
-    if isinstance(message, Event):
-        return to_event(row(EVENT_FIELDS), model, source)
-    return to_window([*row(WINDOW_FIELDS), *message.features], model, source)
+    return (event_from if isinstance(message, Event) else window_from)(
+        asdict(message), model, source
+    )
 
 
 def ordered(results):

@@ -55,9 +55,34 @@ def test_one_open_phase_or_a_clipped_swell_leaves_the_verdict_undecided():
     assert verdicts == [("undecided", "undecided"), ("undecided", None)]
 
 
+def test_a_dropout_in_a_brownout_is_a_disturbance_of_its_own():
+    brownout = [event(f"L{n}", 1, 25, 0.85) for n in (1, 2, 3)]
+    dropout = [event(f"L{n}", 10, 0.04, 0.02) for n in (1, 2, 3)]
+    assert facts(*brownout, *dropout) == [("dip", 25, 0.85), ("interruption", 0.04, 0.02)]
+    assert facts(*brownout, dropout[0]) == [("dip", 25, 0.85), ("dip", 0.04, 0.02)]
+
+
+def test_a_phase_that_has_only_the_inner_event_joins_it():
+    faded = event("L1", 1, 1.3, 0.4), event("L1", 1.3, 1, 0)
+    plain = event("L2", 1.28, 1.02, 0), event("L3", 1.28, 1.02, 0)
+    assert facts(*faded, *plain) == [("dip", 1.3, 0.4), ("interruption", 1.02, 0)]
+
+
+def test_events_nest_to_any_depth():
+    nested = event("L1", 0, 60, 0.85), event("L1", 10, 20, 0.6), event("L1", 15, 0.1, 0.3)
+    assert facts(*nested) == [("dip", 60, 0.85), ("dip", 20, 0.6), ("dip", 0.1, 0.3)]
+
+
+def test_the_worst_frequency_is_the_farthest_from_nominal():
+    slow = [event(f"L{n}", 1, 5, pu, "frequency") for n, pu in enumerate([0.9, 0.88], 1)]
+    far, near = combine([*slow, event("L1", 20, 5, 1.05, "frequency")])
+    assert far.worst.magnitude_pu == 0.88
+    assert far.severity() > near.severity()
+
+
 @given(st.lists(st.tuples(st.integers(0, 60), st.integers(1, 9)), min_size=1, max_size=12))
 def test_dips_are_the_runs_of_half_cycles_in_which_any_phase_is_low(spans):
     low = {step for start, length in spans for step in range(start, start + length)}
-    found = combine(event("L1", start / 100, length / 100, 0.5) for start, length in spans)
+    found = combine(event(f"V{n}", at / 100, span / 100, 0.5) for n, (at, span) in enumerate(spans))
     assert len(found) == sum(step - 1 not in low for step in low)
     assert round(100 * sum(one.duration_s for one in found)) == len(low)

@@ -52,8 +52,8 @@ def test_a_foreign_file_is_refused_by_name_and_left_alone(tmp_path, kind, create
 def test_a_newer_store_is_refused_by_name(tmp_path):
     path = fill(tmp_path / "new.db")
     with closing(sqlite3.connect(path)) as other:
-        other.execute("PRAGMA user_version = 2")
-    with pytest.raises(InputError, match=r"new\.db is a version 2 store.*Upgrade"):
+        other.execute("PRAGMA user_version = 99")
+    with pytest.raises(InputError, match=r"new\.db is a version 99 store.*Upgrade"):
         Store(path, create=True)
 
 

@@ -4,14 +4,18 @@ A native board with synthetic mains saw a sag and a replay, was restarted by its
 after its boot, and then gave a snapshot, a sag, and harmonics that had not ended.
 """
 
+import os
 import re
 import shutil
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from mainsight.errors import InputError
 from mainsight.store.filters import EVENTS_AND_SNAPSHOTS
 from mainsight.store.labels import undo_label
 from mainsight.store.outbox import Outbox
@@ -19,13 +23,19 @@ from mainsight.store.store import Store
 from mainsight.store.timeline import intervals, trend
 from tests.stores import begin_boot, measured
 
+VERSION1 = Path(__file__).with_name("version1.db")
 BOOTED = datetime(2027, 1, 15, 8, tzinfo=UTC)
 RUN = 'Prüfung "A"'
 
 
 @pytest.fixture
-def old(tmp_path):
-    with Store(shutil.copy(Path(__file__).with_name("version1.db"), tmp_path / "site.db")) as store:
+def copy(tmp_path):
+    return shutil.copy(VERSION1, tmp_path / "site.db")
+
+
+@pytest.fixture
+def old(copy):
+    with Store(copy) as store:
         yield store
 
 
@@ -68,8 +78,39 @@ def test_its_history_is_whole(old):
     assert [kind for kind, _ in messages] == ["gap", "event", "begun"]
 
 
+def test_what_it_did_not_measure_is_null(old):
+    found = {(e.peak_pu, e.frequency_hz, e.jump_deg, e.count) for e in old.events()}
+    assert found == {(None, None, None, 1)}
+
+
 def test_it_takes_new_events(old):
-    assert begin_boot(old).add_event(measured(1)) == 5
+    assert begin_boot(old).add_event(measured(1, peak_pu=1.4, count=3)) == 5
+    assert (old.event(5).peak_pu, old.event(5).count) == (1.4, 3)
+
+
+def test_its_short_interruptions_become_momentary(copy):
+    with closing(sqlite3.connect(copy)) as raw, raw:
+        raw.execute("UPDATE events SET type = 'interruption' WHERE id = 1")
+    with Store(copy) as store:
+        assert [store.event(n).category for n in (1, 3)] == ["momentary", "instantaneous"]
+
+
+def test_a_read_only_copy_is_read_and_left_as_it_is(copy, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda *_: False)  # root may write anywhere
+    with Store(copy) as store:
+        assert [event.count for event in store.events()] == [1, 1, 1]
+        with pytest.raises(InputError, match="permissions"):
+            undo_label(store)
+    assert copy.read_bytes() == VERSION1.read_bytes()
+
+
+def test_a_migration_that_fails_changes_nothing(copy):
+    with closing(sqlite3.connect(copy)) as raw:
+        raw.execute("ALTER TABLE events ADD COLUMN count")  # the last that version 2 adds
+        before = list(raw.iterdump())
+        with pytest.raises(InputError, match=r"site\.db"):
+            Store(copy)
+        assert list(raw.iterdump()) == before
 
 
 def test_the_manual_s_example_runs_on_it(old, monkeypatch, capsys):

@@ -7,6 +7,7 @@ from scipy import signal
 from mainsight.model.file import choose_model
 from mainsight.model.sizes import sizes_of
 from mainsight.sensor.host import Sensor
+from mainsight.sensor.results import EVENT_FIELDS
 from mainsight.signals.adc import ideal_codes
 from mainsight.signals.tour import tour
 from tests.verification.models import column
@@ -15,6 +16,7 @@ MODEL = choose_model(None, 50)
 LEVEL = sizes_of(MODEL.design).nominal_level
 KINDS = ("sag", "impulsive", "harmonics", "interruption")
 PERIOD = ideal_codes(tour(MODEL.rate_hz, 50, KINDS))  # whole cycles, and whole windows
+TYPE = EVENT_FIELDS.index("type")
 
 
 def play(sensor, index, position=0):
@@ -30,7 +32,7 @@ def play(sensor, index, position=0):
 def test_results_are_the_same_when_the_sample_count_passes_a_power_of_two(limit, into):
     fresh = play(Sensor(MODEL, LEVEL), 0)
     late = play(Sensor(MODEL, LEVEL, position=limit - into), 0, limit - into)
-    assert {MODEL.classes[kind] for kind in fresh.events[:, 5]} == set(KINDS)
+    assert {MODEL.classes[kind] for kind in fresh.events[:, TYPE]} == set(KINDS)
     np.testing.assert_array_equal(late.events, fresh.events)
     np.testing.assert_array_equal(late.windows, fresh.windows)
 
@@ -42,7 +44,7 @@ def test_nothing_drifts_in_a_long_run(samples):
     early = [play(sensor, index, position) for index in range(3)][-1]
     for index in range(3, samples // PERIOD.size + 1):
         now = play(sensor, index, position)
-        assert np.array_equal(now.events[:, 5], early.events[:, 5])
+        assert np.array_equal(now.events[:, TYPE], early.events[:, TYPE])
         assert np.abs(now.events[:, :2] - early.events[:, :2]).max() <= 2  # samples
         assert np.abs(now.events[:, 2] - early.events[:, 2]).max() < 66  # 0.001 pu
         assert np.array_equal(now.windows[:, 0], early.windows[:, 0])

@@ -6,7 +6,7 @@ import numpy as np
 
 from mainsight.model.file import choose_model
 from mainsight.sensor.host import Sensor
-from mainsight.sensor.results import Source, to_event
+from mainsight.sensor.results import EVENT_QUANTITIES, Source, to_event
 from mainsight.signals.adc import ideal_codes
 from mainsight.store.filters import EVENTS_AND_SNAPSHOTS
 from mainsight.store.store import Store
@@ -47,7 +47,7 @@ def add_sensed(writer, serial, kind, seed, **changes):
     """Stores the event with a piece of waveform at each edge, or one for both, as a board does."""
     codes, start, event = sensed(kind, seed)
     offset, end = serial * 97 * RATE_HZ, start + round(event.duration_s * RATE_HZ)
-    names = "type", "label", "magnitude_pu", "kurtosis_max", "kurtosis_min"
+    names = "type", "label", *EVENT_QUANTITIES
     fields = {name: getattr(event, name) for name in names} | {"channel": f"L{serial % 3 + 1}"}
     stored = measured(serial, (offset + start) / RATE_HZ, event.duration_s, **fields | changes)
     event_id = writer.add_event(stored)
@@ -75,7 +75,7 @@ def multiply(store, count, waveforms=False):
             """WITH RECURSIVE n(n) AS (SELECT ?1 + 1 UNION ALL SELECT n + 1 FROM n WHERE n < ?2)
                INSERT INTO events SELECT n, boot_id, channel, n, n, 0, time + 60 * n, start_sample,
                    duration_s, category, type, label, magnitude_pu, kurtosis_max, kurtosis_min,
-                   flags, NULL, NULL
+                   flags, NULL, NULL, peak_pu, frequency_hz, jump_deg, count
                FROM n CROSS JOIN events ON id = n % ?1 + 1""",
             [originals, count],
         )

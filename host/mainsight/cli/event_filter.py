@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mainsight.errors import InputError
+from mainsight.wording import details, peak_text
 
 if TYPE_CHECKING:
     from mainsight.store.filters import Filter
@@ -137,7 +138,17 @@ def duration_text(seconds: float) -> str:
     return f"{seconds * 1000:.1f} ms" if seconds < 1 else f"{seconds:.2f} s"
 
 
-EVENT_HEADINGS = "id", "time", "device", "channel", "type", "duration", "magnitude", "notes"
+EVENT_HEADINGS = (
+    "id",
+    "time",
+    "device",
+    "channel",
+    "type",
+    "duration",
+    "magnitude",
+    "peak_pu",
+    "notes",
+)
 
 
 def event_cells(event: "StoredEvent") -> list[str]:
@@ -145,10 +156,15 @@ def event_cells(event: "StoredEvent") -> list[str]:
         event.user_label and f'"{event.user_label}"',
         event.run_label and f'run "{event.run_label}"',
         event.label != event.type and f"class {event.label}",
+        *details(event),
         *event.flags,
     ]
     return [
         *(str(event.id), local_time(event.time), event.device, event.channel, event.type),
-        *(duration_text(event.duration_s), f"{event.magnitude_pu:.3f} pu"),
+        *(
+            duration_text(event.duration_s),
+            f"{event.magnitude_pu:.3f} pu",
+            peak_text(event.peak_pu),
+        ),
         ", ".join(note for note in notes if note),
     ]

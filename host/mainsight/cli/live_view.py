@@ -13,6 +13,7 @@ from mainsight.device.link import Link
 from mainsight.device.protocol import CHANNELS, Message
 from mainsight.model.thresholds import PU
 from mainsight.sensor.results import flag_names
+from mainsight.wording import details
 from mainsight.workflows.monitor import BoardEvent, board_event, board_window
 
 _WINDOWS_KEPT = 200
@@ -82,7 +83,7 @@ class LiveView:
                 f"{window.rms_pu:.3f}",
                 f"{window.frequency_hz:.2f}" if window.frequency_hz else "-",
                 f"{window.distortion:.1%}",
-                Text(window.label.ljust(12), _style(window.label)),
+                Text("+".join(window.labels).ljust(12), _style(window.label)),
                 Text.assemble(*map(_bar, list(windows)[-max(1, width - 56) :])),
             )
         return table
@@ -92,7 +93,7 @@ class LiveView:
         lines = [*reversed(self._running.values()), *ended][:most]
         if not lines:
             return Text("No events yet.", "dim")
-        table = _table(">began", "", "event", ">duration", ">pu", "label", "flags")
+        table = _table(">began", "", "event", ">duration", ">pu", "label", "notes")
         for line in lines:
             event = board_event(line, self._hello)
             running = isinstance(line, protocol.Begun)
@@ -103,7 +104,9 @@ class LiveView:
                 "running" if running else duration_text(event.duration_s),
                 "" if running else f"{event.magnitude_pu:.3f}",
                 Text("" if event.label == event.type else event.label),
-                " ".join(flag for flag in event.flags if flag != "uncalibrated"),
+                ", ".join(
+                    details(event) + [flag for flag in event.flags if flag != "uncalibrated"]
+                ),
             )
         return table
 
@@ -138,9 +141,10 @@ class LiveView:
 def describe(event: BoardEvent) -> str:
     """One line, for output that is not a terminal."""
     label = "" if event.label == event.type else f" ({event.label})"
+    notes = ", ".join([*details(event), *event.flags])
     return (
         f"{event.start_s:10.3f} s  {event.channel}  {event.type}{label}  "
-        f"{duration_text(event.duration_s)}  {event.magnitude_pu:.3f} pu  {' '.join(event.flags)}"
+        f"{duration_text(event.duration_s)}  {event.magnitude_pu:.3f} pu  {notes}"
     ).rstrip()
 
 

@@ -156,7 +156,7 @@ class BoardCollector:
             self._running.pop((line.phase, line.id), None)
         before_run = ended and line.start + line.length < self._run_start
         return self._writer.add_event(
-            convert.measured(line, self._hello), None if before_run else self._job.label
+            convert.measured(line), None if before_run else self._job.label
         )
 
     def _settle_gaps(self, status: Status) -> None:

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import asdict
 
 from mainsight.device import protocol
 from mainsight.device.protocol import CHANNELS
-from mainsight.device.results import event_of
 from mainsight.device.waveforms import Waveform
 from mainsight.model.features import KURTOSIS_ONE
 from mainsight.model.sizes import LEVEL_ONE
 from mainsight.model.thresholds import PU
-from mainsight.sensor.results import flag_names
+from mainsight.sensor.results import EVENT_QUANTITIES, WINDOW_QUANTITIES, flag_names, scaled
 from mainsight.store.records import Boot
 from mainsight.store.writer import BootWriter, Measured, Reading
 
@@ -32,20 +32,17 @@ def boot(hello: protocol.Hello) -> Boot:
     )
 
 
-def measured(line: protocol.Disturbance, hello: protocol.Hello) -> Measured:
-    event = event_of(line, hello)
+def measured(line: protocol.Disturbance) -> Measured:
     return Measured(
-        channel=event.channel,
+        channel=CHANNELS[line.phase],
         sensor_id=line.id,
         number=line.number if isinstance(line, protocol.Event) else None,
         type=line.type,
         label=line.label,
         start=line.start,
         length=line.length,
-        magnitude_pu=event.magnitude_pu,
-        kurtosis_max=event.kurtosis_max,
-        kurtosis_min=event.kurtosis_min,
-        flags=event.flags,
+        quantities=scaled(EVENT_QUANTITIES, asdict(line)),
+        flags=flag_names(line.flags),
     )
 
 
@@ -60,9 +57,11 @@ def snapshot(waveform: Waveform, windows: Sequence[protocol.Window]) -> Measured
         label=label,
         start=waveform.start,
         length=len(waveform.codes),
-        magnitude_pu=round(sum(window.rms for window in windows) / len(windows) / PU, 4),
-        kurtosis_max=max(window.kurtosis_max for window in windows) / KURTOSIS_ONE,
-        kurtosis_min=min(window.kurtosis_min for window in windows) / KURTOSIS_ONE,
+        quantities={
+            "magnitude_pu": round(sum(window.rms for window in windows) / len(windows) / PU, 4),
+            "kurtosis_max": max(window.kurtosis_max for window in windows) / KURTOSIS_ONE,
+            "kurtosis_min": min(window.kurtosis_min for window in windows) / KURTOSIS_ONE,
+        },
         flags=[flag for window in windows for flag in flag_names(window.flags)],
     )
 
@@ -73,11 +72,7 @@ def reading(window: protocol.Window, length: int) -> Reading:
         start=window.start,
         length=length,
         calibrated="uncalibrated" not in flag_names(window.flags),
-        rms_pu=window.rms / PU,
-        rms_min_pu=window.rms_min / PU,
-        rms_max_pu=window.rms_max / PU,
-        frequency_hz=window.frequency_mhz / 1000 or None,
-        distortion=window.distortion / PU,
+        quantities=scaled(WINDOW_QUANTITIES, asdict(window)),
     )
 
 

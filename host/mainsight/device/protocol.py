@@ -90,9 +90,10 @@ class Window(Line, frozen=True, tag="window"):
     kurtosis_max: int
     kurtosis_min: int
     features: tuple[int, ...]
+    labels: tuple[str, ...] = ()  # firmware 0.1.0 sends only `label`
 
 
-class Disturbance(Line, frozen=True):
+class Disturbance(Line, frozen=True, kw_only=True):
     phase: Phase
     id: Count
     type: str
@@ -103,6 +104,11 @@ class Disturbance(Line, frozen=True):
     kurtosis_max: int
     kurtosis_min: int
     flags: Count
+    # Firmware 0.1.0 does not send these.
+    peak: int | None = None
+    frequency_mhz: int | None = None
+    jump: int | None = None
+    count: Count = 1
 
 
 class Begun(Disturbance, frozen=True, tag="begun"):

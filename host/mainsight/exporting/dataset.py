@@ -14,11 +14,15 @@ from mainsight.exporting.entries import COLUMNS, Entry, Exported, origin, scale_
 from mainsight.model.features import FEATURES
 from mainsight.progress import Progress
 from mainsight.replay import fingerprint
+from mainsight.sensor.results import EVENT_QUANTITIES
 from mainsight.store.records import Waveform
 from mainsight.store.store import Store
 
 _NAMES = {"training_label": "y", "group": "groups"}  # as scikit-learn has them
-_ABSENT: dict[str, object] = {"number": -1, "nominal_volts": np.nan}  # text is left empty
+# What stands for no value. Text is left empty.
+_ABSENT: dict[str, object] = {"number": -1} | dict.fromkeys(
+    ["nominal_volts", *EVENT_QUANTITIES], np.nan
+)
 
 
 def write_dataset(

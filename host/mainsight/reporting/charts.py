@@ -81,8 +81,9 @@ def _histogram(axes: Axes, site: Site, disturbances: Sequence[Disturbance]) -> N
 
 def trends(site: Site) -> str:
     """A line for each mean, in a band from lowest to highest. Lines break at gaps."""
-    figure = Figure((WIDTH_IN, 3.0))
-    voltage, frequency = figure.subplots(2, sharex=True, height_ratios=[3, 2])
+    figure = Figure((WIDTH_IN, 3.9))
+    panels = figure.subplots(3, sharex=True, height_ratios=[3, 2, 2])
+    voltage, frequency, distortion = panels
     crowded = sum(map(len, site.trends.values())) > 6 * _CROWD
     means: list[float] = []
     for index, (name, listed) in enumerate(site.trends.items()):
@@ -91,12 +92,12 @@ def trends(site: Site) -> str:
         ends = np.flatnonzero(apart > (rows[:-1, 1] - rows[:-1, 0]) / 2) + 1
         times = np.insert(_axis_units(site, rows[:, :2]).ravel(), 2 * ends, np.nan)
         values = np.insert(rows[:, 2:].repeat(2, axis=0), 2 * ends, np.nan, axis=0).T
-        values[:3] *= 100
+        values = values.reshape(3, 3, -1) * np.reshape([100, 1, 100], (3, 1, 1))
         style = {"color": COLOURS[index % len(COLOURS)], "rasterized": crowded}
-        for axes, (mean, lowest, highest) in (voltage, values[:3]), (frequency, values[3:]):
+        for axes, (mean, lowest, highest) in zip(panels, values, strict=True):
             axes.fill_between(times, lowest, highest, alpha=0.2, linewidth=0, **style)
             axes.plot(times, mean, label=name, linewidth=0.9, solid_capstyle="round", **style)
-        means += values[0][np.isfinite(values[0])].tolist()
+        means += values[0, 0][np.isfinite(values[0, 0])].tolist()
     for limit in 90, 110:
         voltage.axhline(limit, color=FAINT, linestyle="--", linewidth=0.7)
     voltage.set_ylim(min([88, *means]) - 2, max([112, *means]) + 2)
@@ -106,7 +107,8 @@ def trends(site: Site) -> str:
     lowest_hz, highest_hz = frequency.get_ylim()
     frequency.set(title="Frequency, Hz", ylim=(lowest_hz - 0.03, highest_hz + 0.03))
     frequency.ticklabel_format(axis="y", useOffset=False)
-    _time_axis(frequency, site)
+    distortion.set(title="Distortion, % of the fundamental", ylim=(0, None))
+    _time_axis(distortion, site)
     return _image(figure)
 
 
@@ -156,7 +158,7 @@ def waveform(site: Site, disturbance: Disturbance) -> str | None:
     """Every phase that took part; a long one by its two edges. None if it has no samples."""
     length_s = disturbance.duration_s
     # A change of size shows over many cycles, and a change of shape only in a close-up.
-    is_slow = disturbance.is_rms or disturbance.kind == "flicker"
+    is_slow = disturbance.is_rms or disturbance.kind in ("flicker", "frequency")
     margin_s, inner_s = (0.05, 0.12) if is_slow else (0.012, 0.035)
     views = [(-margin_s, length_s + margin_s)]
     if length_s > 3.4 * inner_s:

@@ -2,7 +2,10 @@
 
 A dip lasts from when the first phase falls until the last has recovered, and its residual is the
 lowest on any phase. It is an interruption only if every phase is interrupted at once. Swells
-combine likewise, and apart from dips. So does each type of waveform event.
+combine likewise, and apart from dips. So does each other type of event.
+
+An event inside another of its kind on the same phase, such as a dropout in a brownout, is a
+disturbance of its own.
 """
 
 from collections import defaultdict
@@ -50,7 +53,7 @@ class Disturbance:
     def severity(self) -> tuple[int, float]:
         """Whether it is outside the ITIC curve, then the energy that it took away or added."""
         if not self.is_rms:
-            return 0, self.worst.magnitude_pu
+            return 0, _size(self.worst)
         outside = self.verdicts[CURVES.index(ITIC)] in OUTSIDE
         return outside, abs(1 - self.worst.magnitude_pu**2) * self.duration_s
 
@@ -64,12 +67,50 @@ def combine(findings: Iterable[Finding]) -> list[Disturbance]:
         _judged(family, parts)
         for (supply, family), members in families.items()
         # One transient reaches the phases a moment apart, and is too brief to overlap itself.
-        for parts in _overlapping(members, 0 if family in RMS_KINDS else 0.5 / supply.line_hz)
+        for parts in (
+            _layers(members) if family in RMS_KINDS else _overlapping(members, 0.5 / supply.line_hz)
+        )
     ]
     return sorted(combined, key=attrgetter("at"))
 
 
-def _overlapping(findings: list[Finding], slack_s: float) -> Iterator[list[Finding]]:
+def _layers(findings: list[Finding]) -> Iterator[list[Finding]]:
+    """Groups of findings that overlap, with the nested ones taken out into groups of their own."""
+    for parts in _overlapping(findings):
+        outer, inner = _split_nested(parts)
+        if inner:
+            yield from _overlapping(outer)
+            yield from _layers(inner)
+        else:
+            yield parts
+
+
+def _split_nested(parts: list[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """The outer findings, and the inner ones. A phase that had only the inner event joins those."""
+    latest: dict[str, Finding] = {}
+    tops, pairs = [], []
+    for part in sorted(parts, key=lambda part: (part.start_s, -part.duration_s)):
+        around = latest.get(part.channel)
+        if around and part.start_s < _end_s(around) - _ROUNDING_S:
+            pairs.append((part, around))
+        else:
+            latest[part.channel] = part
+            tops.append(part)
+    enclosing = {id(around) for _, around in pairs}
+    outer: list[Finding] = []
+    inner = [part for part, _ in pairs]
+    for part in tops:
+        joins = id(part) not in enclosing and any(_is_like_inner(part, *pair) for pair in pairs)
+        (inner if joins else outer).append(part)
+    return outer, inner
+
+
+def _is_like_inner(part: Finding, inner: Finding, outer: Finding) -> bool:
+    overlaps = part.start_s < _end_s(inner) and inner.start_s < _end_s(part)
+    return overlaps and part.duration_s < (inner.duration_s + outer.duration_s) / 2
+
+
+def _overlapping(findings: list[Finding], slack_s: float = 0) -> Iterator[list[Finding]]:
     first, *rest = sorted(findings, key=attrgetter("start_s"))
     parts, end_s = [first], _end_s(first)
     for finding in rest:
@@ -82,7 +123,7 @@ def _overlapping(findings: list[Finding], slack_s: float) -> Iterator[list[Findi
 
 
 def _judged(family: str, parts: list[Finding]) -> Disturbance:
-    worst = (min if family == "dip" else max)(parts, key=attrgetter("magnitude_pu"))
+    worst = max(parts, key=_size)
     duration_s = round(max(map(_end_s, parts)) - parts[0].start_s, 6)
     flags = tuple(dict.fromkeys(flag for part in parts for flag in part.flags))
     at_least = "open" in flags or (family == "swell" and "clipped" in flags)
@@ -104,6 +145,13 @@ def _all_interrupted(parts: list[Finding]) -> bool:
             if sum(end_s > part.start_s for end_s in ends_s.values()) >= part.supply.phases:
                 return True
     return False
+
+
+def _size(finding: Finding) -> float:
+    """How far it is from healthy. For a level or a frequency, healthy is 1 pu."""
+    if finding.type in ("sag", "interruption", "swell", "frequency"):
+        return abs(1 - finding.magnitude_pu)
+    return finding.magnitude_pu
 
 
 def _end_s(finding: Finding) -> float:

@@ -144,7 +144,8 @@ def _add_trends(site: Site, store: Store, zoom: float) -> None:
         # An uncalibrated level follows the supply, so its trend would be flat whatever happened.
         rms = (point.rms_pu, point.rms_min_pu, point.rms_max_pu) if point.calibrated else [None] * 3
         hz = point.frequency_hz, point.frequency_min_hz, point.frequency_max_hz
-        site.trends.setdefault(name, []).append((start, end, *rms, *hz))
+        distortion = point.distortion, point.distortion, point.distortion_max  # no lowest is kept
+        site.trends.setdefault(name, []).append((start, end, *rms, *hz, *distortion))
         if not point.calibrated:
             uncalibrated.add(point.device)
     site.warnings += [

@@ -64,7 +64,7 @@ class Site:
     gaps: dict[str, list[Gap]] = field(default_factory=dict)
     """Every lane of the timeline, with its gaps in order of their start. They may overlap."""
     trends: dict[str, list[tuple[float | None, ...]]] = field(default_factory=dict)
-    """Rows of start, end, then the mean, lowest and highest of RMS and then of frequency."""
+    """Rows of start, end, then the mean, lowest and highest of RMS, frequency and distortion."""
     sources: list[dict[str, str]] = field(default_factory=list)
     """A row for each sensor or file, by heading."""
     warnings: list[str] = field(default_factory=list)

@@ -87,7 +87,8 @@ def size_text(disturbance: Disturbance) -> str:
 def _headline(kinds: Counter[str], watched_s: float) -> str:
     found = [counted(kinds[kind], kind) for kind in RMS_KINDS if kinds[kind]]
     if others := kinds.total() - sum(kinds[kind] for kind in RMS_KINDS):
-        found.append(counted(others, f"{'other' if found else 'waveform'} disturbance"))
+        which = "other " if found else "" if kinds["frequency"] else "waveform "
+        found.append(counted(others, f"{which}disturbance"))
     if not found and not watched_s:
         return "Nothing was measured in this period, so this report says nothing of the supply."
     within = f" in {duration_text(watched_s)} of watching" if watched_s else ""

@@ -1,24 +1,16 @@
 """Events and windows in the user's units, from the integers that the C reports."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Annotated, Any, Protocol
 
 from mainsight.model.features import KURTOSIS_ONE
 from mainsight.model.thresholds import PU
+from mainsight.sensor.quantities import Quantity, quantities_of
 
 FLAGS = ("clipped", "uncalibrated", "open", "wrong_line", "saturated")
 """By bit, as in mainsight_results.h."""
-
-# The rows that c_core/host/bridge.c writes. A window's features follow its fields.
-RMS_FIELDS = ("end", "rms")
-WINDOW_FIELDS = (
-    *("start", "rms", "rms_min", "rms_max", "distortion", "frequency_mhz", "level", "bias"),
-    *("kurtosis_max", "kurtosis_min", "neuron", "label", "flags"),
-)
-EVENT_FIELDS = (
-    *("start", "length", "magnitude", "kurtosis_max", "kurtosis_min", "type", "label", "flags"),
-)
+GROUPS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,11 +24,15 @@ class Event:
     start_s: float
     duration_s: float
     category: str
-    magnitude_pu: float
-    kurtosis_max: float
-    kurtosis_min: float
+    magnitude_pu: Annotated[float, Quantity("magnitude", "pu", PU, 4)]
+    kurtosis_max: Annotated[float, Quantity("kurtosis_max", one=KURTOSIS_ONE)]
+    kurtosis_min: Annotated[float, Quantity("kurtosis_min", one=KURTOSIS_ONE)]
     flags: tuple[str, ...]
     model: str
+    peak_pu: Annotated[float | None, Quantity("peak", "pu", PU, 4)] = None
+    frequency_hz: Annotated[float | None, Quantity("frequency_mhz", "Hz", 1000, missing=0)] = None
+    jump_deg: Annotated[float | None, Quantity("jump", "deg", 100, missing=-(2**15))] = None
+    count: Annotated[int, Quantity("count")] = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,13 +43,42 @@ class Window:
     channel: str
     start_s: float
     label: str
-    rms_pu: float
-    frequency_hz: float | None
-    distortion: float
-    kurtosis_max: float
-    kurtosis_min: float
+    rms_pu: Annotated[float, Quantity("rms", "pu", PU, 4, trend=("mean",))]
+    frequency_hz: Annotated[
+        float | None,
+        Quantity(
+            "frequency_mhz", "Hz", 1000, missing=0, trend=("mean", "min", "max"), needs_mains=True
+        ),
+    ]
+    distortion: Annotated[
+        float, Quantity("distortion", "", PU, 4, trend=("mean", "max"), needs_mains=True)
+    ]
+    kurtosis_max: Annotated[float, Quantity("kurtosis_max", one=KURTOSIS_ONE)]
+    kurtosis_min: Annotated[float, Quantity("kurtosis_min", one=KURTOSIS_ONE)]
     flags: tuple[str, ...]
     features: dict[str, int]
+    labels: tuple[str, ...]
+    """Every class that is not healthy, weightiest first; or else only `healthy`."""
+    rms_min_pu: Annotated[float, Quantity("rms_min", "pu", PU, 4, trend=("min",))]
+    rms_max_pu: Annotated[float, Quantity("rms_max", "pu", PU, 4, trend=("max",))]
+
+
+EVENT_QUANTITIES = quantities_of(Event)
+WINDOW_QUANTITIES = quantities_of(Window)
+
+# The rows that c_core/host/bridge.c writes. A window's features follow its fields.
+RMS_FIELDS = ("end", "rms")
+EVENT_FIELDS = (
+    *("start", "length"),
+    *(quantity.key for quantity in EVENT_QUANTITIES.values()),
+    *("type", "label", "flags"),
+)
+GROUP_FIELDS = tuple(f"labels[{group}]" for group in range(GROUPS))
+WINDOW_FIELDS = (
+    "start",
+    *(quantity.key for quantity in WINDOW_QUANTITIES.values()),
+    *("level", "bias", "neuron", "label", "flags", *GROUP_FIELDS),
+)
 
 
 @dataclass(frozen=True)
@@ -87,47 +112,76 @@ def flag_names(bits: int) -> tuple[str, ...]:
     return tuple(name for bit, name in enumerate(FLAGS) if bits >> bit & 1)
 
 
-def duration_category(duration_s: float, line_hz: int) -> str:
-    """IEEE 1159's name for a duration."""
-    limits = {"transient": 0.4 / line_hz, "instantaneous": 30 / line_hz, "momentary": 3}
-    limits["temporary"] = 60
-    return next((name for name, limit in limits.items() if duration_s <= limit), "long")
+def duration_category(duration_s: float, line_hz: int, type_: str = "") -> str:
+    """IEEE 1159's name for a duration. It calls no interruption instantaneous."""
+    short = "momentary" if type_ == "interruption" else "instantaneous"
+    limits = (
+        (0.4 / line_hz, "transient"),
+        (30 / line_hz, short),
+        (3, "momentary"),
+        (60, "temporary"),
+    )
+    return next((name for limit, name in limits if duration_s <= limit), "long")
 
 
 def to_event(row: Sequence[int], model: Scheme, source: Source) -> Event:
-    start, length, magnitude, kurtosis_max, kurtosis_min, type_, label, flags = row
-    duration_s = length / model.rate_hz
-    return Event(
-        file=source.file,
-        channel=source.channel,
-        type=model.classes[type_],
-        label=model.classes[label],
-        start_s=_start_s(start, model, source),
-        duration_s=round(duration_s, 6),
-        category=duration_category(duration_s, model.line_hz),
-        magnitude_pu=round(magnitude / PU, 4),
-        kurtosis_max=kurtosis_max / KURTOSIS_ONE,
-        kurtosis_min=kurtosis_min / KURTOSIS_ONE,
-        flags=flag_names(flags) + source.flags,
-        model=model.hash,
-    )
+    """From a row of the C on this computer."""
+    fields: dict[str, Any] = dict(zip(EVENT_FIELDS, row, strict=True))
+    classes = model.classes
+    fields |= {"type": classes[fields["type"]], "label": classes[fields["label"]]}
+    return event_from(fields, model, source)
 
 
 def to_window(row: Sequence[int], model: Scheme, source: Source) -> Window:
-    fields = dict(zip(WINDOW_FIELDS, row, strict=False))
+    """From a row of the C on this computer."""
+    fields: dict[str, Any] = dict(zip(WINDOW_FIELDS, row, strict=False))
+    classes = model.classes
+    fields |= {
+        "label": classes[fields["label"]],
+        "labels": [classes[fields[group]] for group in GROUP_FIELDS],
+        "features": row[len(WINDOW_FIELDS) :],
+    }
+    return window_from(fields, model, source)
+
+
+def event_from(fields: Mapping[str, Any], model: Scheme, source: Source) -> Event:
+    """`fields` are the C record's, with classes by name, as on the link."""
+    duration_s = fields["length"] / model.rate_hz
+    return Event(
+        file=source.file,
+        channel=source.channel,
+        type=fields["type"],
+        label=fields["label"],
+        start_s=_start_s(fields["start"], model, source),
+        duration_s=round(duration_s, 6),
+        category=duration_category(duration_s, model.line_hz, fields["type"]),
+        flags=flag_names(fields["flags"]) + source.flags,
+        model=model.hash,
+        **scaled(EVENT_QUANTITIES, fields),
+    )
+
+
+def window_from(fields: Mapping[str, Any], model: Scheme, source: Source) -> Window:
+    """`fields` are the C record's, with classes by name, as on the link."""
     return Window(
         file=source.file,
         channel=source.channel,
         start_s=_start_s(fields["start"], model, source),
-        label=model.classes[fields["label"]],
-        rms_pu=round(fields["rms"] / PU, 4),
-        frequency_hz=fields["frequency_mhz"] / 1000 or None,
-        distortion=round(fields["distortion"] / PU, 4),
-        kurtosis_max=fields["kurtosis_max"] / KURTOSIS_ONE,
-        kurtosis_min=fields["kurtosis_min"] / KURTOSIS_ONE,
+        label=fields["label"],
         flags=flag_names(fields["flags"]) + source.flags,
-        features=dict(zip(model.features, row[len(WINDOW_FIELDS) :], strict=True)),
+        features=dict(zip(model.features, fields["features"], strict=True)),
+        labels=distinct_labels(fields["labels"]),
+        **scaled(WINDOW_QUANTITIES, fields),
     )
+
+
+def scaled(quantities: Mapping[str, Quantity], fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Each quantity in its unit, under its Python name."""
+    return {name: quantity.value(fields[quantity.key]) for name, quantity in quantities.items()}
+
+
+def distinct_labels(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for name in names if name != "healthy")) or ("healthy",)
 
 
 def _start_s(start: int, model: Scheme, source: Source) -> float:

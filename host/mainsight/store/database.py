@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -12,8 +12,12 @@ from urllib.parse import quote
 from mainsight.errors import InputError, MainsightError
 
 APPLICATION_ID = int.from_bytes(b"MSGT")
-SCHEMA_VERSION = 1
+MIGRATIONS = files(__package__) / "migrations"
+"""N.sql makes version N from the one before. A new store is made by all of them, in order."""
+SCHEMA_VERSION = sum(path.name.endswith(".sql") for path in MIGRATIONS.iterdir())
 LOCK_WAIT_S = 10.0
+
+Values = Sequence[object] | Mapping[str, object]
 
 _LARGEST_REAL = 1e11  # the largest are times, in seconds since 1970
 _COLUMNS = (
@@ -48,17 +52,13 @@ class Database:
         elif not path.exists():
             raise InputError(f"{path} does not exist. `mainsight collect` makes a store.")
         with self._explained():
-            self._connection = sqlite3.connect(
-                _uri(path, create),
-                uri=True,
-                timeout=LOCK_WAIT_S,
-                isolation_level=None,
-                check_same_thread=False,
-            )
+            self._connection = _connect(_uri(path, create))
         try:
             if create and self._is_blank():
-                self._create()
-            self._check()
+                self.run("PRAGMA journal_mode = WAL")
+                self._migrate()
+            elif self._version() < SCHEMA_VERSION:
+                self._upgrade()
             # A board forgets an event once it is committed, so commits must reach the disk.
             self.run("PRAGMA synchronous = FULL")
             self.run("PRAGMA foreign_keys = ON")
@@ -70,23 +70,23 @@ class Database:
     def close(self) -> None:
         self._connection.close()
 
-    def run(self, sql: str, values: Sequence[object] = ()) -> int:
+    def run(self, sql: str, values: Values = ()) -> int:
         """Runs a statement, and returns how many rows it changed."""
         with self._explained():
             return self._connection.execute(sql, values).rowcount
 
-    def rows(self, sql: str, values: Sequence[object] = ()) -> Iterator[tuple[Any, ...]]:
+    def rows(self, sql: str, values: Values = ()) -> Iterator[tuple[Any, ...]]:
         with self._explained():
             # Not `yield from`: that would close the cursor late, perhaps after the connection.
             for row in self._connection.execute(sql, values):  # noqa: UP028
                 yield row
 
-    def row(self, sql: str, values: Sequence[object] = ()) -> tuple[Any, ...] | None:
+    def row(self, sql: str, values: Values = ()) -> tuple[Any, ...] | None:
         """The first row, if there is one."""
         rows = list(self.rows(sql, values))
         return rows[0] if rows else None
 
-    def value(self, sql: str, values: Sequence[object] = ()) -> Any:
+    def value(self, sql: str, values: Values = ()) -> Any:
         """The first column of the first row, or None."""
         row = self.row(sql, values)
         return row[0] if row else None
@@ -119,24 +119,37 @@ class Database:
     def _is_blank(self) -> bool:
         return not self.value("PRAGMA schema_version") and not self.value("PRAGMA application_id")
 
-    def _create(self) -> None:
-        schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
-        self.run("PRAGMA journal_mode = WAL")
-        with self.transaction():
-            if self._is_blank():  # another collector may have been quicker
-                for statement in schema.split(";\n"):
-                    self.run(statement)
-                self.run(f"PRAGMA application_id = {APPLICATION_ID}")
-                self.run(f"PRAGMA user_version = {SCHEMA_VERSION}")
-
-    def _check(self) -> None:
+    def _version(self) -> int:
         if self.value("PRAGMA application_id") != APPLICATION_ID:
             raise self._foreign()
-        if (version := self.value("PRAGMA user_version")) != SCHEMA_VERSION:
+        version: int = self.value("PRAGMA user_version")
+        if not 1 <= version <= SCHEMA_VERSION:
             raise InputError(
-                f"{self.path} is a version {version} store, and this mainsight reads version "
-                f"{SCHEMA_VERSION}. Upgrade mainsight."
+                f"{self.path} is a version {version} store, and this mainsight reads up to "
+                f"version {SCHEMA_VERSION}. Upgrade mainsight."
             )
+        return version
+
+    def _upgrade(self) -> None:
+        """In place. A store that may not be written is read through a temporary copy."""
+        if os.access(self.path, os.W_OK) and os.access(self.path.resolve().parent, os.W_OK):
+            self._migrate()
+            return
+        with closing(self._connection) as original, self._explained():
+            self._connection = _connect("")
+            original.backup(self._connection)
+        self._migrate()
+        self.run("PRAGMA query_only = ON")
+
+    def _migrate(self) -> None:
+        with self.transaction():
+            # Read inside the transaction, since another program may have been quicker.
+            for done in range(self.value("PRAGMA user_version"), SCHEMA_VERSION):
+                script = (MIGRATIONS / f"{done + 1}.sql").read_text(encoding="utf-8")
+                for statement in script.split(";\n"):
+                    self.run(statement)
+                self.run(f"PRAGMA user_version = {done + 1}")
+            self.run(f"PRAGMA application_id = {APPLICATION_ID}")
 
     def _foreign(self) -> InputError:
         return InputError(
@@ -178,6 +191,13 @@ class Database:
             f"{self.path} is damaged ({evidence}). Restore a copy, or rescue what is left with the "
             "sqlite3 program's .recover command."
         )
+
+
+def _connect(uri: str) -> sqlite3.Connection:
+    """With no URI, a temporary file that goes when it is closed."""
+    return sqlite3.connect(
+        uri, uri=True, timeout=LOCK_WAIT_S, isolation_level=None, check_same_thread=False
+    )
 
 
 def _uri(path: Path, create: bool) -> str:

@@ -37,6 +37,10 @@ class StoredEvent(Struct, frozen=True, gc=False):
     line_hz: int
     nominal_volts: float | None
     model_hash: str
+    peak_pu: float | None = None
+    frequency_hz: float | None = None
+    jump_deg: float | None = None
+    count: int = 1
 
 
 def training_label(event: StoredEvent) -> str | None:

@@ -8,16 +8,19 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from mainsight.errors import InputError
+from mainsight.sensor.results import EVENT_QUANTITIES
 from mainsight.store.database import Database
 from mainsight.store.filters import EVENTS, ORDERS, Filter, Order
 from mainsight.store.records import Boot, StoredEvent, Trace, Waveform
 
 Column = Literal["type", "label", "user_label", "run_label", "channel"]
 
-_EVENT_COLUMNS = (
-    "id, time, boot_id, channel, type, label, start_sample, duration_s, magnitude_pu, "
-    "kurtosis_max, kurtosis_min, flags, user_label, run_label, snapshot, number, category"
+_PLAIN = (
+    *("id", "channel", "type", "label", "duration_s", "category", "user_label", "run_label"),
+    *("number", *EVENT_QUANTITIES),
 )
+"""The columns that are fields of a StoredEvent as they stand."""
+_EVENT_COLUMNS = ", ".join(["boot_id", "time", "start_sample", "flags", "snapshot", *_PLAIN])
 _SYMPTOMS = ArithmeticError, LookupError, TypeError, ValueError, sqlite3.IntegrityError
 _WITH_BOOT = "JOIN events ON events.id = event_id JOIN boots ON boots.id = boot_id"
 
@@ -62,10 +65,10 @@ class Store:
             [*values, -1 if limit is None else limit, offset],
         )
         boots: dict[int, Boot] = {}
-        for id_, time, boot_id, *fields in rows:
+        for boot_id, *columns in rows:
             if boot_id not in boots:
                 boots = self.boots()
-            yield _event(id_, time, boots[boot_id], fields)
+            yield _event(boots[boot_id], *columns)
 
     def event(self, event_id: int) -> StoredEvent:
         """An event or a snapshot."""
@@ -130,29 +133,18 @@ def _array(blob: bytes, dtype: str) -> Any:
     return np.frombuffer(blob, dtype)
 
 
-def _event(id_: int, time: float, boot: Boot, fields: list[Any]) -> StoredEvent:
-    channel, type_, label, start, duration_s, magnitude, highest, lowest, *rest = fields
-    flags, user_label, run_label, snapshot, number, category = rest
+def _event(
+    boot: Boot, time: float, start: int, flags: str, snapshot: int, *plain: Any
+) -> StoredEvent:
     return StoredEvent(
-        id=id_,
         time=datetime.fromtimestamp(time, UTC),
         device=boot.device,
-        channel=channel,
-        type=type_,
-        label=label,
         start_s=round((start - boot.warmup) / boot.rate_hz, 6),
-        duration_s=duration_s,
-        category=category,
-        magnitude_pu=magnitude,
-        kurtosis_max=highest,
-        kurtosis_min=lowest,
         flags=tuple(flags.split()),
-        user_label=user_label,
-        run_label=run_label,
         snapshot=bool(snapshot),
         boot=boot.boot,
-        number=number,
         line_hz=boot.line_hz,
         nominal_volts=boot.nominal_volts,
         model_hash=boot.model_hash,
+        **dict(zip(_PLAIN, plain, strict=True)),
     )

@@ -5,6 +5,7 @@ from typing import Literal
 
 from mainsight.store.filters import Filter
 from mainsight.store.records import Interval, TrendPoint
+from mainsight.store.series import SERIES
 from mainsight.store.store import Store
 
 _CLOSING_CAUSES = {None: "unheard", "power": "power", "watchdog": "watchdog"}
@@ -28,23 +29,22 @@ def trend(store: Store, *, points: int = 2000) -> list[TrendPoint]:
         "SELECT count(*) FROM trend JOIN boots ON id = boot_id "
         "GROUP BY device, channel ORDER BY 1 DESC LIMIT 1"
     )
+    merged = ", ".join(f"{series.over_minutes_sql()} AS {series.field}" for series in SERIES)
+    fields = [series.field for series in SERIES]
     rows = store.database.rows(
         f"""SELECT device, channel, {time_sql("merged.boot_id", "first")} AS start,
-                   {time_sql("merged.boot_id", "last")}, calibrated,
-                   rms, rms_low, rms_high, hz, hz_low, hz_high, distortion, distortion_high
+                   {time_sql("merged.boot_id", "last")}, calibrated, {", ".join(fields)}
             FROM (SELECT boot_id, channel, min(first_sample) AS first, max(end_sample) AS last,
-                         NOT max(uncalibrated) AS calibrated, sum(rms_sum) / sum(windows) AS rms,
-                         min(rms_min) AS rms_low, max(rms_max) AS rms_high,
-                         sum(frequency_sum) / sum(live_windows) AS hz,
-                         min(frequency_min) AS hz_low, max(frequency_max) AS hz_high,
-                         sum(distortion_sum) / sum(live_windows) AS distortion,
-                         max(distortion_max) AS distortion_high
+                         NOT max(uncalibrated) AS calibrated, {merged}
                   FROM trend GROUP BY boot_id, channel, minute / ?) AS merged
             JOIN boots ON id = boot_id ORDER BY device, channel, start""",
         [-(-(minutes or 1) // points)],
     )
     return [
-        TrendPoint(device, channel, _utc(start), _utc(end), bool(calibrated), *values)
+        TrendPoint(
+            *(device, channel, _utc(start), _utc(end), bool(calibrated)),
+            **dict(zip(fields, values, strict=True)),
+        )
         for device, channel, start, end, calibrated, *values in rows
     ]
 

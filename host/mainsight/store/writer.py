@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from msgspec.structs import astuple, replace
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from mainsight.sensor.results import duration_category
 from mainsight.store.records import Boot
+from mainsight.store.series import SERIES
 from mainsight.store.store import Store
 from mainsight.store.timeline import time_sql
 
@@ -24,9 +26,7 @@ class Measured:
     label: str
     start: int
     length: int
-    magnitude_pu: float
-    kurtosis_max: float
-    kurtosis_min: float
+    quantities: Mapping[str, float | None]  # by their names in an Event
     flags: Sequence[str] = ()
 
 
@@ -38,11 +38,7 @@ class Reading:
     start: int
     length: int
     calibrated: bool
-    rms_pu: float
-    rms_min_pu: float
-    rms_max_pu: float
-    frequency_hz: float | None  # None on a dead line
-    distortion: float
+    quantities: Mapping[str, float | None]  # by their names in a Window
 
 
 @dataclass(frozen=True)
@@ -113,11 +109,21 @@ class BootWriter:
         flags = " ".join(dict.fromkeys([*event.flags, *(["open"] if running else [])]))
         duration_s = round(event.length / self.boot.rate_hz, 6)
         key = [self.id, event.channel, event.sensor_id]
-        values = [
-            *(*key, event.start, event.number, snapshot, duration_s),
-            *(event.type, event.label, event.magnitude_pu, event.kurtosis_max, event.kurtosis_min),
-            *(flags, run_label, duration_category(duration_s, self.boot.line_hz)),
-        ]
+        values = {
+            "boot_id": self.id,
+            "channel": event.channel,
+            "sensor_id": event.sensor_id,
+            "run_label": run_label,
+            "start_sample": event.start,
+            "number": event.number,
+            "snapshot": snapshot,
+            "duration_s": duration_s,
+            "category": duration_category(duration_s, self.boot.line_hz, event.type),
+            "type": event.type,
+            "label": event.label,
+            "flags": flags,
+            **event.quantities,
+        }
         with self._database.transaction():
             known = self._database.row(
                 "SELECT id, number, duration_s FROM events "
@@ -126,7 +132,7 @@ class BootWriter:
             )
             if known and (known[1] is not None or (running and duration_s < known[2])):
                 return int(known[0])
-            event_id: int = self._database.value(_ADD_EVENT, values)
+            event_id: int = self._database.value(_add_event_sql(*values), values)
             if not snapshot and not (known and running):
                 self._tell("begun" if running else "event", event_id)
             self.advance(heard=event.number or 0)
@@ -185,12 +191,12 @@ class BootWriter:
         return dict(self._database.rows(query, [self.id, since]))
 
     def add_reading(self, reading: Reading) -> None:
-        hz, distortion = reading.frequency_hz, reading.distortion
+        given = reading.quantities
+        live = given["frequency_hz"] is not None
         values = [
             *(self.id, reading.start // (60 * self.boot.rate_hz), reading.channel),
-            *(reading.start, reading.start + reading.length, not reading.calibrated),
-            *(1, reading.rms_pu, reading.rms_min_pu, reading.rms_max_pu),
-            *((1, hz, hz, hz, distortion, distortion) if hz else (0, 0, None, None, 0, None)),
+            *(reading.start, reading.start + reading.length, not reading.calibrated, 1, live),
+            *(series.of_window(given[series.source], live=live) for series in SERIES),
         ]
         self._database.run(_ADD_READING, values)
 
@@ -244,25 +250,24 @@ def _marks(count: int) -> str:
     return ", ".join("?" * count)
 
 
-_ADD_EVENT = f"""
-INSERT INTO events (boot_id, channel, sensor_id, start_sample, number, snapshot, duration_s, type,
-                    label, magnitude_pu, kurtosis_max, kurtosis_min, flags, run_label, category,
-                    time)
-VALUES ({_marks(15)}, {time_sql("?1", "?4")})
-ON CONFLICT (boot_id, channel, sensor_id) DO UPDATE SET
-    (start_sample, number, duration_s, type, label, magnitude_pu, kurtosis_max, kurtosis_min, flags,
-     category, time) = (?4, ?5, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?15, excluded.time)
+@cache
+def _add_event_sql(*columns: str) -> str:
+    """An event that is there already keeps the run label that it was announced with."""
+    kept = "boot_id", "channel", "sensor_id", "run_label"
+    updates = (f"{name} = excluded.{name}" for name in (*columns, "time") if name not in kept)
+    return f"""
+INSERT INTO events ({", ".join(columns)}, time)
+VALUES (:{", :".join(columns)}, {time_sql(":boot_id", ":start_sample")})
+ON CONFLICT (boot_id, channel, sensor_id) DO UPDATE SET {", ".join(updates)}
 RETURNING id"""
 
-# SQL's min and max are NULL if either side is, so coalesce falls back on the side that is not.
+
 _ADD_READING = f"""
-INSERT INTO trend VALUES ({_marks(16)})
+INSERT INTO trend (boot_id, minute, channel, first_sample, end_sample, uncalibrated, windows,
+                   live_windows, {", ".join(series.column for series in SERIES)})
+VALUES ({_marks(8 + len(SERIES))})
 ON CONFLICT DO UPDATE SET
-    end_sample = ?5, uncalibrated = max(uncalibrated, ?6), windows = windows + 1,
-    rms_sum = rms_sum + ?8, rms_min = min(rms_min, ?9), rms_max = max(rms_max, ?10),
-    live_windows = live_windows + ?11, frequency_sum = frequency_sum + ?12,
-    frequency_min = coalesce(min(frequency_min, ?13), frequency_min, ?13),
-    frequency_max = coalesce(max(frequency_max, ?14), frequency_max, ?14),
-    distortion_sum = distortion_sum + ?15,
-    distortion_max = coalesce(max(distortion_max, ?16), distortion_max, ?16)
-WHERE ?5 > end_sample"""
+    end_sample = excluded.end_sample, uncalibrated = max(uncalibrated, excluded.uncalibrated),
+    windows = windows + 1, live_windows = live_windows + excluded.live_windows,
+    {", ".join(f"{series.column} = {series.with_window_sql()}" for series in SERIES)}
+WHERE excluded.end_sample > end_sample"""

@@ -20,7 +20,7 @@ from mainsight.recordings.recording import BLOCK_SAMPLES, Recording, from_array
 from mainsight.recordings.survey import survey
 from mainsight.sensor.feed import Feed
 from mainsight.sensor.host import Reports, Sensor
-from mainsight.sensor.results import Event, Source, Window, to_event, to_window
+from mainsight.sensor.results import Event, Source, Window, distinct_labels, to_event, to_window
 
 WAVEFORM_RATE_HZ = 3000
 """Under this, a spike and a ring look alike, so only the RMS is judged."""
@@ -105,8 +105,7 @@ class Analysis:
         for source, reports in chain.from_iterable(played):
             for row in reports.windows.tolist():
                 window = to_window(row, self.model, source)
-                unsure = self.rms_only and window.label not in ("healthy", *RMS_TYPES)
-                yield replace(window, label="unknown") if unsure else window
+                yield _by_rms_alone(window) if self.rms_only else window
 
     def levels(self) -> str:
         """Says what 1 pu is."""
@@ -159,6 +158,14 @@ class Analysis:
     def _shares(self, progress: Progress) -> Iterator[tuple[Feed, Progress]]:
         for index, feed in enumerate(self.feeds):
             yield feed, part(progress, index / len(self.feeds), (index + 1) / len(self.feeds))
+
+
+def _by_rms_alone(window: Window) -> Window:
+    label, *labels = (
+        name if name in ("healthy", *RMS_TYPES) else "unknown"
+        for name in (window.label, *window.labels)
+    )
+    return replace(window, label=label, labels=distinct_labels(labels))
 
 
 def classify(

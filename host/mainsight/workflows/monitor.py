@@ -14,12 +14,12 @@ from mainsight.sensor.results import Event, Window
 _QUIET_S = 0.25
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class BoardEvent(Event):
     device: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class BoardWindow(Window):
     device: str
 

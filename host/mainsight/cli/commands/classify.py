@@ -8,7 +8,7 @@ import typer
 from mainsight.cli import options, output
 from mainsight.errors import InputError
 from mainsight.model.thresholds import STANDARD, Thresholds
-from mainsight.wording import counted
+from mainsight.wording import counted, details, peak_text
 
 if TYPE_CHECKING:
     from mainsight.sensor.results import Event, Window
@@ -107,23 +107,26 @@ def _print_events(path: Path, events: "Iterable[Event]") -> None:
     rows = [
         (
             *(e.channel, e.type, f"{e.start_s:.4f}", f"{e.duration_s:.4f}"),
-            *(f"{e.magnitude_pu:.3f}", e.category, e.label, ",".join(e.flags)),
+            *(f"{e.magnitude_pu:.3f}", e.category, e.label, peak_text(e.peak_pu)),
+            *(", ".join(details(e)), ",".join(e.flags)),
         )
         for e in events
     ]
     print(f"{path}: {counted(len(rows), 'event') if rows else 'no events'}")
     if rows:
-        headings = "channel type start_s duration_s magnitude_pu category label flags"
+        headings = (
+            "channel type start_s duration_s magnitude_pu category label peak_pu details flags"
+        )
         output.print_table(headings.split(), rows)
 
 
 def _print_windows(windows: "Iterable[Window]") -> None:
     headings = (
-        "channel start_s label rms_pu frequency_hz distortion kurtosis_max kurtosis_min flags"
+        "channel start_s labels rms_pu frequency_hz distortion kurtosis_max kurtosis_min flags"
     )
     rows = (
         (
-            *(w.channel, f"{w.start_s:.3f}", w.label, f"{w.rms_pu:.3f}"),
+            *(w.channel, f"{w.start_s:.3f}", ",".join(w.labels), f"{w.rms_pu:.3f}"),
             *(f"{w.frequency_hz:.3f}" if w.frequency_hz else "-", f"{w.distortion:.3f}"),
             *(f"{w.kurtosis_max:.2f}", f"{w.kurtosis_min:.2f}", ",".join(w.flags)),
         )

@@ -70,7 +70,11 @@ function describe(event) {
     ["Duration", duration(event.duration_s), event.category],
     ["Magnitude", `${event.magnitude_pu.toFixed(3)} pu`, volts],
     ["Kurtosis", kurtoses.join(" to ").replaceAll("-", "−")],
-  ];
+    event.peak_pu !== null && ["Peak", `${event.peak_pu.toFixed(2)} pu`],
+    event.frequency_hz !== null && ["Frequency", `${+event.frequency_hz.toPrecision(4)} Hz`],
+    event.jump_deg !== null && ["Phase jump", `${event.jump_deg.toFixed(1).replace("-", "−")}°`],
+    event.count > 1 && ["Count", `${event.count}`],
+  ].filter(Boolean);
   $("#facts").replaceChildren(
     ...facts.map(([term, value, note]) => {
       const said = element("dd", { title: value }, value, note && element("small", {}, note));

@@ -26,6 +26,8 @@ const COLOURS = new Map([
   ["impulsive", "#ef9ac4"],
   ["notch", "#b9c35a"],
   ["flicker", "#a9b4c2"],
+  ["phase_jump", "#c99a6e"],
+  ["frequency", "#7f8ff0"],
 ]);
 
 // The user's own names take hues a golden angle apart.

@@ -3,7 +3,7 @@
 import { penFor, scale, short, ticks, widened } from "./pen.js";
 
 const MARGIN = { left: 46, right: 8, title: 24, axis: 22 };
-const SLOW_TYPES = ["sag", "interruption", "swell", "flicker"];
+const SLOW_TYPES = ["sag", "interruption", "swell", "flicker", "frequency"];
 
 // Each y range holds at least `range`, so that a quiet signal looks quiet.
 const PANELS = [

@@ -30,7 +30,7 @@ from mainsight.reporting.site import (
     telling_label,
     time_text,
 )
-from mainsight.sensor.results import Event
+from mainsight.sensor.results import Event, Window
 from mainsight.workflows.batch import classify_files
 from mainsight.workflows.classify import Analysis, Settings
 
@@ -142,14 +142,17 @@ def _add_trends(site: Site, analysis: Analysis, at: float, length_s: float) -> N
     step_s = length_s / TREND_POINTS
     for channel, windows in groupby(analysis.windows(), attrgetter("channel")):
         for _, merged in groupby(windows, lambda window: window.start_s // step_s):
-            starts_s, *values = zip(
-                *map(attrgetter("start_s", "rms_pu", "frequency_hz"), merged), strict=True
-            )
+            starts_s, *values = zip(*map(_trend_values, merged), strict=True)
             row: list[float | None] = [at + starts_s[0], at + starts_s[-1] + window_s]
             for series in values:
                 live = [value for value in series if value is not None]
                 row += [fmean(live), min(live), max(live)] if live else [None] * 3
             site.trends.setdefault(channel, []).append(tuple(row))
+
+
+def _trend_values(window: Window) -> tuple[float, float, float | None, float | None]:
+    distortion = window.distortion if window.frequency_hz else None
+    return window.start_s, window.rms_pu, window.frequency_hz, distortion
 
 
 def _waves(

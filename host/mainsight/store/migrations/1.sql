@@ -1,4 +1,4 @@
--- Version 1. docs/store.md describes every column. A semicolon ends a line only after a statement.
+-- docs/store.md describes every column. A semicolon ends a line only after a statement.
 
 CREATE TABLE boots (
     id            INTEGER PRIMARY KEY,
