@@ -5,15 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from mainsight.arguments import StrPath
 from mainsight.errors import InputError
-
-StrPath = str | os.PathLike[str]
-Paths = StrPath | Iterable[StrPath]
-"""One path, or several."""
-
-
-def as_paths(given: Paths) -> list[Path]:
-    return [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
 
 
 @contextmanager

@@ -59,7 +59,7 @@ def test_a_report_never_replaces_a_file_unasked(tmp_path):
 
 
 def test_pitfall_11_a_name_stays_text_in_the_report():
-    result = verify(recordings=[from_array(SINE_60, 8000)], short=True)
+    result = verify(input=[from_array(SINE_60, 8000)], short=True)
     named = [dataclasses.replace(a, vector='<b>"µ$x$') for a in result.accuracy]
     page = report_html(dataclasses.replace(result, accuracy=named))
     assert "&lt;b&gt;&#34;µ$x$" in page

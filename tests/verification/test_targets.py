@@ -51,7 +51,7 @@ def test_real_recordings_are_exact_and_within_tolerance(shared, line_hz):
         found = read(shared / "recordings" / name)
         samples = found.channels[0].samples[: round(3 * found.rate)]
         recordings.append(from_array(samples, found.rate * line_hz / 50))
-    result = verify(recordings=recordings, short=True)
+    result = verify(input=recordings, short=True)
     assert result.model.line_hz == line_hz
     assert result.failures == []
     assert sum(a.windows for a in result.accuracy[2:]) > 280
@@ -85,7 +85,7 @@ def test_random_configurations_are_exact(seed):
 def test_a_long_recording_is_played_whole_in_pieces(monkeypatch):
     monkeypatch.setattr(vectors, "PIECE_SAMPLES", 7680)
     sine = np.sin(2 * np.pi * 50 * np.arange(19_200) / 12_800)
-    played = verify(recordings=[from_array(sine, 12_800)], short=True).accuracy[2:]
+    played = verify(input=[from_array(sine, 12_800)], short=True).accuracy[2:]
     assert [a.samples for a in played] == [7680, 7680, 19_200 + 1280 - 2 * 7680]
     assert played[1].vector.endswith("from 0.500 s")
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
+from mainsight.arguments import StrPath
 from mainsight.errors import InputError
-from mainsight.files import StrPath
 from mainsight.model.model import Model
 
 FORMAT = "mainsight-model"

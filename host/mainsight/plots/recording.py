@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from mainsight.arrays import envelope
 from mainsight.model.model import Model
 from mainsight.model.thresholds import PU
 from mainsight.plots.events import Line, Trace
@@ -47,8 +48,7 @@ def _reduced(pieces: Iterable[Line], count: int) -> Line:
     times, values = [np.empty(0)], [np.empty(0)]
     for time_s, value in pieces:
         if step > 2 and value.size:
-            starts = np.arange(0, value.size, step)
-            extremes = [bound.reduceat(value, starts) for bound in (np.minimum, np.maximum)]
+            starts, extremes = envelope(value, step)
             time_s, value = time_s[starts].repeat(2), np.ravel(extremes, "F")
         times.append(time_s)
         values.append(value)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mainsight.arrays import envelope
 from mainsight.model.design import WORK_BITS
 from mainsight.model.features import KURTOSIS_ONE
 from mainsight.model.filter_design import COARSEST, FILTER_GOAL, coarseness, worst_error
@@ -88,12 +89,10 @@ def compare_levels(
         and peak <= tolerance.filter_peak_codes
         and kurtosis <= tolerance.kurtosis,
     )
-    starts = np.arange(0, codes.size, -(-codes.size // _CURVE_POINTS))
-    envelopes = (
-        np.array([np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)])
-        for values in (codes, by_filter, by_kurtosis)
-    )
-    return accuracy, Curves(starts / model.rate_hz, *envelopes)
+    step = -(-codes.size // _CURVE_POINTS)
+    starts, wave = envelope(codes, step)
+    errors = (envelope(values, step)[1] for values in (by_filter, by_kurtosis))
+    return accuracy, Curves(starts / model.rate_hz, wave, *errors)
 
 
 def _largest(errors: Array) -> float:

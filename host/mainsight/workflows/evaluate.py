@@ -3,16 +3,21 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
+from mainsight.arguments import StrPath
+from mainsight.errors import InputError
+from mainsight.model.file import choose_model
 from mainsight.model.model import Model
 from mainsight.model.network import RMS_TYPES
 from mainsight.progress import Progress, silent
 from mainsight.sensor.host import Sensor
 from mainsight.sensor.results import Event, Source, to_event
 from mainsight.training.labelled import Take
-from mainsight.workflows.cases import Case, play_cases
+from mainsight.workflows.cases import Case, find_cases, line_hz_of, play_cases
 
 _SLACK_S = 0.1  # two models may place the edges of one disturbance this far apart
 
@@ -47,7 +52,30 @@ class Evaluation:
     warnings: list[str]
 
 
-def evaluate(cases: Sequence[Case], model: Model, progress: Progress = silent) -> Evaluation:
+def evaluate(
+    data: StrPath | Iterable[StrPath | Case],
+    model: Model | StrPath | None = None,
+    progress: Progress = silent,
+    *,
+    nominal: float | None = None,
+    rate: float | None = None,
+    line_hz: int | None = None,
+) -> Evaluation:
+    """Scores a model, or the shipped one, on stores and on folders with a sub-folder a label."""
+    given = [data] if isinstance(data, str | PathLike) else list(data)
+    paths = [Path(one) for one in given if not isinstance(one, Case)]
+    cases = [one for one in given if isinstance(one, Case)]
+    cases += find_cases(paths, nominal=nominal, rate=rate)
+    if not cases:
+        raise InputError(
+            "There is nothing to score. Give a store, or a folder of labelled folders."
+        )
+    return _score(
+        cases, choose_model(model, line_hz or (None if model else line_hz_of(cases))), progress
+    )
+
+
+def _score(cases: Sequence[Case], model: Model, progress: Progress) -> Evaluation:
     def judge(case: Case, takes: list[Take]) -> Verdict:
         events = [event for take in takes for event in _events(take, model)]
         return Verdict(case.name, case.label, _reported(events, case.label))
@@ -68,6 +96,11 @@ def evaluate(cases: Sequence[Case], model: Model, progress: Progress = silent) -
         for label in labels
     }
     mistakes = [verdict for verdict in verdicts if verdict.reported != verdict.label]
+    strangers = [
+        f"the model has no class {label}, so it cannot report it."
+        for label in labels
+        if label not in model.classes
+    ]
     return Evaluation(
         model=model.hash,
         accuracy=(len(verdicts) - len(mistakes)) / len(verdicts),
@@ -77,7 +110,7 @@ def evaluate(cases: Sequence[Case], model: Model, progress: Progress = silent) -
         classes=classes,
         confusion={label: {name: counts[label, name] for name in columns} for label in labels},
         mistakes=mistakes,
-        warnings=warnings,
+        warnings=strangers + warnings,
     )
 
 

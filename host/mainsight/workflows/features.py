@@ -1,12 +1,12 @@
 """The paper's two features of an array, from the sensor's own filter and cumulant."""
 
 import math
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mainsight.arguments import StrPath
 from mainsight.arrays import Floats
 from mainsight.errors import InputError
 from mainsight.model.features import KURTOSIS_ONE
@@ -30,7 +30,7 @@ def sliding_features(
     *,
     nominal: float,
     line_hz: int | None = None,
-    model: Model | Path | str | None = None,
+    model: Model | StrPath | None = None,
 ) -> SlidingFeatures:
     """The highest and lowest sliding kurtosis of one high-pass filtered voltage, in each cycle.
 

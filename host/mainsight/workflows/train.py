@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from mainsight.arguments import Paths, StrPath, as_paths
 from mainsight.errors import InputError
-from mainsight.files import Paths, StrPath, as_paths, new_file
+from mainsight.files import new_file
 from mainsight.model.design import Design
 from mainsight.model.file import choose_model, save_model
 from mainsight.model.method import Method
@@ -56,7 +57,7 @@ def train(
     nominal: float | None = None,
     file_rate: float | None = None,
     preset: Literal["sensor", "paper"] = "sensor",
-    method: Method | Literal["competitive", "som", "lvq"] | None = None,
+    method: str | None = None,
     neurons: int | tuple[int, int] | None = None,
     topology: Literal["grid", "hex", "random"] | None = None,
     seed: int = 0,
@@ -76,6 +77,8 @@ def train(
     The data's classes are added to those of `model`, or to the shipped ones. With `fresh`, the
     paper's preset or a method other than lvq, they make a network of their own.
     """
+    if preset not in ("sensor", "paper"):
+        raise InputError(f"The preset is sensor or paper, not {preset!r}.")
     sources, paper = as_paths(data), preset == "paper"
     method = Method(method or (Method.COMPETITIVE if paper else Method.LVQ))
     fresh = fresh or paper or method is not Method.LVQ

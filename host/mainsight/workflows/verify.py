@@ -2,17 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, nullcontext
+from dataclasses import replace
 from itertools import chain
+from os import PathLike
+from pathlib import Path
 
+from mainsight.arguments import Names, StrPath, as_names
 from mainsight.codegen.library import library_sources
 from mainsight.device.link import Link
 from mainsight.errors import InputError
+from mainsight.files import new_file
 from mainsight.model.bounds import prove
 from mainsight.model.file import choose_model
 from mainsight.model.model import Model
 from mainsight.progress import Progress, silent
+from mainsight.recordings.reader import read
 from mainsight.recordings.recording import Recording
 from mainsight.reference.sensor import run_integer, run_real
 from mainsight.toolchain.compiler import CPUS, Compiler, Cpu, Sources
@@ -28,19 +34,22 @@ _PORT = re.compile(r"(?i)COM\d+|.*[/\\].*")
 
 
 def verify(
-    model: Model | None = None,
-    on: Sequence[str | Link] = ("host",),
-    recordings: Sequence[Recording] = (),
+    model: Model | StrPath | None = None,
+    on: str | Iterable[str | Link] = "host",
+    input: StrPath | Iterable[StrPath | Recording] = (),
     *,
-    channels: Sequence[str] = (),
+    channel: Names = (),
+    rate: float | None = None,
     nominal: float | None = None,
     line_hz: int | None = None,
     short: bool = False,
-    compiler: Compiler = Compiler.ZIG,
+    compiler: str = "zig",
+    report: StrPath | None = None,
+    force: bool = False,
     sources: Sources | None = None,
     progress: Progress = silent,
 ) -> Verification:
-    """Plays the built-in vectors, or a `short` set of them, and then the recordings.
+    """Plays the built-in vectors, or a `short` set of them, and then the recordings in `input`.
 
     Each of `on` is a processor's name, "all" for all of those, a serial port, or an open link,
     which is left open. Without a model, the shipped one for `line_hz`, or else for the first
@@ -48,6 +57,36 @@ def verify(
 
     A check that fails is in the result. A model that could wrap raises InputError.
     """
+    given = [input] if isinstance(input, str | PathLike) else list(input)
+    files = [Path(one) for one in (model, *given) if isinstance(one, str | PathLike)]
+    with new_file(report, force=force, inputs=files) if report else nullcontext() as page:
+        loaded = choose_model(model, line_hz) if model else None
+        result = _run(
+            [on] if isinstance(on, str) else list(on),
+            [one if isinstance(one, Recording) else read(one, rate) for one in given],
+            Settings(loaded, as_names(channel), nominal, line_hz),
+            short,
+            Compiler(compiler),
+            sources,
+            progress,
+        )
+        if page:
+            from mainsight.verification.report import report_html
+
+            page.write_text(report_html(result), encoding="utf-8")
+    return result
+
+
+def _run(
+    on: Sequence[str | Link],
+    recordings: Sequence[Recording],
+    settings: Settings,
+    short: bool,
+    compiler: Compiler,
+    sources: Sources | None,
+    progress: Progress,
+) -> Verification:
+    model, line_hz = settings.model, settings.line_hz
     with ExitStack() as stack:
         places = _open(on, stack)
         links = [place for place in places if isinstance(place, Link)]
@@ -55,7 +94,7 @@ def verify(
             model = choose_model(None, line_hz or links[0].hello.line_hz)
         analyses = []
         for recording in recordings:
-            analyses.append(Analysis(recording, Settings(model, channels, nominal, line_hz)))
+            analyses.append(Analysis(recording, replace(settings, model=model)))
             model = analyses[0].model
         model = model or choose_model(None, line_hz)
         bounds, tolerance = prove(model), tolerance_of(model)

@@ -31,17 +31,11 @@ def evaluate(
     Example:
       mainsight evaluate test-data --model site.json
     """
-    from mainsight.model.file import choose_model
-    from mainsight.workflows.cases import find_cases, line_hz_of
     from mainsight.workflows.evaluate import evaluate
 
-    cases = find_cases(data, nominal=nominal, rate=rate)
-    chosen = choose_model(model, line_hz or (None if model else line_hz_of(cases)))
     with output.progress("Evaluating") as advance:
-        result = evaluate(cases, chosen, advance)
-    strangers = [label for label in result.classes if label not in chosen.classes]
-    notes = [f"the model has no class {label}, so it cannot report it." for label in strangers]
-    scores.print_warnings(notes + result.warnings)
+        result = evaluate(data, model, advance, nominal=nominal, rate=rate, line_hz=line_hz)
+    scores.print_warnings(result.warnings)
     if json:
         output.print_json(result)
         return

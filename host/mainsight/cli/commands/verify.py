@@ -1,4 +1,3 @@
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -56,31 +55,23 @@ def verify(
     Example:
       mainsight verify --on cortex-m4 --on /dev/ttyACM0 --input fault.cfg --report proof.html
     """
-    from mainsight.files import new_file
-    from mainsight.model.file import choose_model
-    from mainsight.recordings.reader import read
-    from mainsight.workflows.verify import verify as run
+    from mainsight.workflows.verify import verify
 
-    sources = [*(inputs or ()), *([model] if model else ())]
-    with (
-        new_file(report, force=force, inputs=sources) if report else nullcontext() as page,
-        output.progress("Verifying") as advance,
-    ):
-        result = run(
-            choose_model(model, line_hz) if model else None,
-            on or ["host"],
-            [read(path, rate) for path in inputs or ()],
-            channels=channel or (),
+    with output.progress("Verifying") as advance:
+        result = verify(
+            model,
+            on or "host",
+            inputs or (),
+            channel=channel or (),
+            rate=rate,
             nominal=nominal,
             line_hz=line_hz,
             short=short,
             compiler=compiler,
+            report=report,
+            force=force,
             progress=advance,
         )
-        if page:
-            from mainsight.verification.report import report_html
-
-            page.write_text(report_html(result), encoding="utf-8")
     if json:
         _print_json(result)
     else:

@@ -12,8 +12,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-import numpy as np
-
+from mainsight.arrays import envelope
 from mainsight.errors import InputError
 from mainsight.progress import Progress
 from mainsight.recordings.reader import read
@@ -166,10 +165,8 @@ def _waves(
     stop = round((finding.start_s + last_s) * rate_hz)
     step, waves = max((stop - start) // _WAVE_POINTS, 1), []
     for block in channel.blocks(start, stop):
-        # Both extremes of each step, so that thinning keeps a spike.
-        edges = np.arange(0, block.size, step)
-        extremes = [pick.reduceat(block, edges) for pick in (np.minimum, np.maximum)]
-        voltage = np.column_stack(extremes).ravel() - origin.offset
+        edges, extremes = envelope(block, step)
+        voltage = extremes.ravel("F") - origin.offset
         times_s = (start + edges.repeat(2)) / rate_hz - finding.start_s
         waves.append(Wave(times_s, voltage / (origin.nominal * math.sqrt(2))))
         start += block.size
