@@ -29,6 +29,10 @@ LineHz = Annotated[
     int | None,
     typer.Option("--line-hz", metavar="50|60", callback=_line_hz, help="Line frequency."),
 ]
+Channel = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Repeat for several. Default: every phase voltage."),
+]
 Rate = Annotated[
     float | None,
     typer.Option(

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from mainsight.arguments import Names, as_names
 from mainsight.errors import InputError
 from mainsight.model.model import Model
 from mainsight.model.network import FIXED_CLASSES, check_label
@@ -45,16 +46,21 @@ class Case:
 
 
 def find_cases(
-    sources: Sequence[Path], *, nominal: float | None = None, rate: float | None = None
+    sources: Sequence[Path],
+    *,
+    nominal: float | None = None,
+    rate: float | None = None,
+    channel: Names = (),
 ) -> list[Case]:
     """Each source is a store, an exported data set, or a folder with a sub-folder for each label.
 
     `nominal` is the recordings' nominal RMS, and `rate` the sample rate of those that give none.
+    `channel` names the channels to take from each, in place of its phase voltages.
     """
     cases: list[Case] = []
     for source in {path.resolve(): path for path in sources}.values():
         if source.is_dir():
-            cases += _folder_cases(source, nominal, rate)
+            cases += _folder_cases(source, nominal, rate, as_names(channel))
         elif not source.exists():
             raise InputError(f"{source} does not exist.")
         elif is_sqlite(source):
@@ -117,18 +123,21 @@ def play_cases(
     return done, left_out + doubts
 
 
-def _recording_case(path: Path, label: str, nominal: float | None, rate: float | None) -> Case:
+def _recording_case(
+    path: Path, label: str, nominal: float | None, rate: float | None, names: Sequence[str] = ()
+) -> Case:
     def opened() -> Recording:
         recording = read(path)
         return recording if recording.rate or not rate else read(path, rate)
 
     def play(model: Model) -> tuple[list[Take], list[str]]:
-        analysis = Analysis(opened(), Settings(model, nominal=nominal))
+        analysis = Analysis(opened(), Settings(model, names, nominal))
         return _takes_of(analysis), analysis.warnings()
 
-    return Case(
-        str(path), label, group_of(path), lambda: survey(opened(), nominal=nominal).line_hz, play
-    )
+    def line_hz() -> int:
+        return survey(opened(), names, nominal=nominal).line_hz
+
+    return Case(str(path), label, group_of(path), line_hz, play)
 
 
 def _row_case(row: Recording, label: str, group: str) -> Case:
@@ -153,9 +162,11 @@ def _label(text: str) -> str:
     return label.lower() if label.lower() in (*FIXED_CLASSES, *DISTURBANCES) else label
 
 
-def _folder_cases(folder: Path, nominal: float | None, rate: float | None) -> list[Case]:
+def _folder_cases(
+    folder: Path, nominal: float | None, rate: float | None, names: Sequence[str]
+) -> list[Case]:
     cases = [
-        _recording_case(path, _label(label_of(parts[0])), nominal, rate)
+        _recording_case(path, _label(label_of(parts[0])), nominal, rate, names)
         for path in find_recordings(folder)
         if len(parts := path.relative_to(folder).parts) > 1 and parts[0] != "__MACOSX"
     ]

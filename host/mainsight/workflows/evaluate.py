@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mainsight.arguments import StrPath
+from mainsight.arguments import Names, StrPath
 from mainsight.errors import InputError
 from mainsight.model.file import choose_model
 from mainsight.model.model import Model
@@ -57,6 +57,7 @@ def evaluate(
     model: Model | StrPath | None = None,
     progress: Progress = silent,
     *,
+    channel: Names = (),
     nominal: float | None = None,
     rate: float | None = None,
     line_hz: int | None = None,
@@ -65,7 +66,7 @@ def evaluate(
     given = [data] if isinstance(data, str | PathLike) else list(data)
     paths = [Path(one) for one in given if not isinstance(one, Case)]
     cases = [one for one in given if isinstance(one, Case)]
-    cases += find_cases(paths, nominal=nominal, rate=rate)
+    cases += find_cases(paths, nominal=nominal, rate=rate, channel=channel)
     if not cases:
         raise InputError(
             "There is nothing to score. Give a store, or a folder of labelled folders."

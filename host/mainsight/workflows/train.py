@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from mainsight.arguments import Paths, StrPath, as_paths
+from mainsight.arguments import Names, Paths, StrPath, as_paths
 from mainsight.errors import InputError
 from mainsight.files import new_file
 from mainsight.model.design import Design
@@ -54,6 +54,7 @@ def train(
     *,
     model: Model | StrPath | None = None,
     fresh: bool = False,
+    channel: Names = (),
     nominal: float | None = None,
     file_rate: float | None = None,
     preset: Literal["sensor", "paper"] = "sensor",
@@ -102,7 +103,7 @@ def train(
             if path
         ]
         scratch = output and stack.enter_context(new_file(output, force=force, inputs=sources))
-        cases = find_cases(sources, nominal=nominal, rate=file_rate or rate)
+        cases = find_cases(sources, nominal=nominal, rate=file_rate or rate, channel=channel)
         line_hz = base.line_hz if base else line_hz or (line_hz_of(cases) if cases else 50)
         design = Design(**{"line_hz": line_hz, "rate_hz": Design.for_line(line_hz).rate_hz} | chain)
         replaces = base or _model_at(output, line_hz)

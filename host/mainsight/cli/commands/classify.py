@@ -21,10 +21,7 @@ def classify(
         list[Path], typer.Argument(metavar="FILE...", help="Recordings, or folders of them.")
     ],
     model: options.ModelFile = None,
-    channel: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Repeat for several. Default: every phase voltage."),
-    ] = None,
+    channel: options.Channel = None,
     rate: options.Rate = None,
     nominal: options.Nominal = None,
     line_hz: options.LineHz = None,

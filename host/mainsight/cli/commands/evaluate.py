@@ -18,6 +18,7 @@ def evaluate(
         ),
     ],
     model: options.ModelFile = None,
+    channel: options.Channel = None,
     nominal: options.Nominal = None,
     rate: options.Rate = None,
     line_hz: options.LineHz = None,
@@ -34,7 +35,9 @@ def evaluate(
     from mainsight.workflows.evaluate import evaluate
 
     with output.progress("Evaluating") as advance:
-        result = evaluate(data, model, advance, nominal=nominal, rate=rate, line_hz=line_hz)
+        result = evaluate(
+            data, model, advance, channel=channel or (), nominal=nominal, rate=rate, line_hz=line_hz
+        )
     scores.print_warnings(result.warnings)
     if json:
         output.print_json(result)

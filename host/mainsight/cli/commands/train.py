@@ -33,6 +33,7 @@ def train(
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Learn only DATA's classes, and add to no model.")
     ] = False,
+    channel: options.Channel = None,
     nominal: options.Nominal = None,
     file_rate: Annotated[
         float | None,
@@ -99,6 +100,7 @@ def train(
             out,
             model=model,
             fresh=fresh,
+            channel=channel or (),
             nominal=nominal,
             file_rate=file_rate,
             preset=preset,
