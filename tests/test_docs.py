@@ -1,7 +1,6 @@
 """Keeps the manual true: its links lead somewhere, and its commands and examples work."""
 
 import itertools
-import pkgutil
 import re
 import shlex
 import signal
@@ -21,28 +20,13 @@ from mainsight.training import extend
 from mainsight.workflows import retrain
 from tests.device.native import mains
 from tests.labelled import in_process, labelled_folder, labelled_store
+from tests.manual import ROOT, blocks_of, each_page, prose_of, text_of
 from tests.workflows.bench import Bench, Nucleo
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted([*ROOT.glob("docs/*.md"), *ROOT.glob("boards/*/README.md")])]
 COMMANDS = typer.main.get_command(build_app()).commands
-FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 OPTION = re.compile(r"(?<![\w-])--?[a-z][a-z-]*")
 
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 each_command = pytest.mark.parametrize("name", COMMANDS)
-
-
-def text_of(page):
-    return (ROOT / page).read_text(encoding="utf-8")
-
-
-def prose_of(page):
-    return FENCE.sub("", text_of(page))
-
-
-def blocks_of(page, *languages):
-    return [code for language, code in FENCE.findall(text_of(page)) if language in languages]
 
 
 def commands_in(text):
@@ -131,27 +115,6 @@ def test_the_reference_lists_exactly_the_fields_of_the_json(record):
     assert re.findall(r"`(\w+)`", row) == [field.name for field in fields(record)]
 
 
-@each_page
-def test_everything_that_an_example_imports_from_mainsight_exists(page):
-    code = "\n".join(blocks_of(page, "python"))
-    for line in re.findall(r"^from mainsight.*", code, re.MULTILINE):
-        exec(line, {})
-
-
-def test_the_python_page_names_real_functions():
-    names = re.findall(r"`(\w+\.[\w.]+)`", text_of("docs/python.md").split("## The other")[1])
-    functions = [name for name in names if name != "mainsight.workflows"]
-    assert functions
-    assert all(callable(pkgutil.resolve_name(f"mainsight.workflows.{name}")) for name in functions)
-
-
-def test_the_python_examples_print_what_their_comments_say(empty_folder, capsys):
-    names = {}
-    for code in blocks_of("docs/python.md", "python"):
-        exec(code, names)
-        assert capsys.readouterr().out.splitlines() == re.findall(r"^# (.*)", code, re.MULTILINE)
-
-
 def test_the_c_library_guide_writes_the_libraries_that_it_names(empty_folder):
     for arguments in commands_of("docs/c-library.md"):
         in_process(*arguments)
@@ -174,9 +137,11 @@ def test_the_training_guide_adds_classes_one_after_another(empty_folder, monkeyp
     assert {"ripple control", "arcing", "notch"} <= set(load_model("v2.json").classes)
     assert {"ripple control", "notch"}.isdisjoint(load_model("own.json").classes)
 
-    (example,) = blocks_of("docs/training.md", "python")
-    exec(example, {})
-    assert 0 < float(capsys.readouterr().out) <= 1
+    for manual in "docs", "tests/released":
+        Path("site.json").unlink()
+        (example,) = blocks_of(f"{manual}/training.md", "python")
+        exec(example, {})
+        assert 0 < float(capsys.readouterr().out) <= 1
 
 
 class WiredNucleo(Nucleo):

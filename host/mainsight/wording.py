@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+TIME_FORMS = "2027-03-01, '2027-03-01 14:30' (local unless it has a zone), or 90m, 12h, 7d ago."
+
 
 class Detailed(Protocol):
     """An event, stored or not."""

@@ -363,7 +363,7 @@ def test_snapshots_are_exact_and_only_healthy_ones_train_as_healthy(rig, path):
 
     heard = bytearray()
     rig.upstream = lambda received: heard.extend(received) or received
-    with collecting(path, rig.port, snapshot_every_s=1) as job:
+    with collecting(path, rig.port, snapshot_every=1) as job:
         for second, label in (HEALTHY, "healthy"), (HARMONICS, "harmonics"):
             while label not in [snapshot.label for snapshot in snapshots()]:
                 rig.play(second)

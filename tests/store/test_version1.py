@@ -5,7 +5,6 @@ after its boot, and then gave a snapshot, a sag, and harmonics that had not ende
 """
 
 import os
-import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -111,10 +110,3 @@ def test_a_migration_that_fails_changes_nothing(copy):
         with pytest.raises(InputError, match=r"site\.db"):
             Store(copy)
         assert list(raw.iterdump()) == before
-
-
-def test_the_manual_s_example_runs_on_it(old, monkeypatch, capsys):
-    page = (Path(__file__).parents[2] / "docs" / "store.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(old.path.parent)
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
-    assert "{'sag': 2, 'harmonics': 1}" in capsys.readouterr().out

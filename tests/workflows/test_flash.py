@@ -16,13 +16,14 @@ from mainsight.device.protocol import Event
 from mainsight.device.settings import settings_bytes
 from mainsight.errors import InputError, MainsightError
 from mainsight.flashing import install
+from mainsight.flashing.request import Request
 from mainsight.flashing.target import find_target
 from mainsight.model.file import choose_model
 from mainsight.model.thresholds import Thresholds
 from mainsight.store.store import Store
 from mainsight.toolchain import boards, image
 from mainsight.toolchain.image import build_image
-from mainsight.workflows.flash.run import Request, flash
+from mainsight.workflows.flash.run import flash
 from tests.device.native import LEVEL, MODEL, mains, wait_for
 from tests.tools import need
 from tests.workflows.bench import UF2_INFO, Bench, Nucleo, Pico
@@ -77,7 +78,7 @@ def command(monkeypatch, capsys):
 
 
 def flash_only_board(**options):
-    return flash(find_target(None, None, None, None), Request(), Path("events.db"), **options)
+    return flash(store="events.db", **options)
 
 
 def running_pico(bench, name="pico", blocks=()):

@@ -1,23 +1,22 @@
 """The options that choose events from a store, and how an event is shown in a terminal."""
 
+import inspect
 import re
-from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from mainsight.errors import InputError
-from mainsight.wording import details, peak_text
+from mainsight.wording import TIME_FORMS, details, peak_text
 
 if TYPE_CHECKING:
-    from mainsight.store.filters import Filter
     from mainsight.store.records import StoredEvent
 
-_UNITS = {"s": "seconds", "m": "minutes", "min": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _MAX_IDS = 2_000_000
-_TIME_HELP = "2027-03-01, '2027-03-01 14:30' (local unless it has a zone), or 90m, 12h, 7d ago."
 
 
 def _text(value: str | None) -> str | None:
@@ -56,7 +55,7 @@ Unlabelled = Annotated[bool, typer.Option("--unlabelled", help="Only those you h
 Flag = Annotated[
     str | None, typer.Option("--flag", metavar="FLAG", callback=_text, help="Only with this flag.")
 ]
-Since = Annotated[str | None, typer.Option("--since", metavar="TIME", help=f"From {_TIME_HELP}")]
+Since = Annotated[str | None, typer.Option("--since", metavar="TIME", help=f"From {TIME_FORMS}")]
 Until = Annotated[str | None, typer.Option("--until", metavar="TIME", help="Before this time.")]
 Longer = Annotated[
     float | None,
@@ -77,39 +76,41 @@ Below = Annotated[
 Snapshots = Annotated[bool, typer.Option("--snapshots", help="Snapshots instead of events.")]
 
 
-def chosen_events(context: typer.Context, ids: Sequence[str] | None = None) -> "Filter":
-    """The filter made by whichever of these options a command has, under their names here."""
-    from mainsight.store.filters import Filter
-    from mainsight.store.labels import clean_label
-
-    given = context.params.get
-    return Filter(
-        ids=parse_ids(ids) if ids else None,
-        types=given("types") or (),
-        device=given("device"),
-        channel=given("channel"),
-        label=None if given("has_label") is None else clean_label(context.params["has_label"]),
-        labelled=False if given("unlabelled") else None,
-        flag=given("flag"),
-        since=parse_time(given("since")),
-        until=parse_time(given("until")),
-        min_duration_s=given("longer"),
-        max_duration_s=given("shorter"),
-        min_magnitude_pu=given("above"),
-        max_magnitude_pu=given("below"),
-        snapshots=True if given("snapshots") else None if ids else False,
-    )
+def _filters(
+    type: Types = None,
+    device: Device = None,
+    channel: Channel = None,
+    label: HasLabel = None,
+    unlabelled: Unlabelled = False,
+    flag: Flag = None,
+    since: Since = None,
+    until: Until = None,
+    min_duration: Longer = None,
+    max_duration: Shorter = None,
+    min_magnitude: Above = None,
+    max_magnitude: Below = None,
+    snapshots: Snapshots = False,
+) -> None:
+    """Only its signature is used."""
 
 
-def parse_time(text: str | None) -> datetime | None:
-    if text is None:
-        return None
-    try:
-        if ago := re.fullmatch(r"(\d+\.?\d*) ?(min|[smhdw])(?: ago)?", text.strip()):
-            return datetime.now(UTC) - timedelta(**{_UNITS[ago[2]]: float(ago[1])})
-        return datetime.fromisoformat(text.strip()).astimezone(UTC)
-    except (ValueError, OverflowError, OSError):
-        raise InputError(f"{text!r} is not a time. Write {_TIME_HELP}") from None
+def with_filters(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command these options in place of its parameter `filters`, which gets them all."""
+    options = inspect.signature(_filters).parameters
+    parameters = [
+        one.replace(kind=one.KEYWORD_ONLY)
+        for own in inspect.signature(command).parameters.values()
+        for one in (options.values() if own.name == "filters" else [own])
+    ]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        filters = {name: given.pop(name) for name in options}
+        command(**given, filters=filters)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {one.name: one.annotation for one in parameters}
+    return run
 
 
 def parse_ids(words: Sequence[str]) -> list[int]:

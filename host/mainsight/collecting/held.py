@@ -4,14 +4,14 @@ import time
 from pathlib import Path
 
 from mainsight.collecting.board import BoardCollector
-from mainsight.collecting.job import Job, Summary
+from mainsight.collecting.job import Collected, Job
 from mainsight.device.link import Link
 from mainsight.store.store import Store
 
 _REPEAT_S = 0.3  # for a greeted board to repeat its gaps and running events
 
 
-def save_held_events(link: Link, store: Path) -> Summary:
+def save_held_events(link: Link, store: Path) -> Collected:
     """Saves whatever events the board still holds, then returns. Call it before a reset.
 
     If the board holds none, no new store is made.

@@ -15,7 +15,7 @@ def ignore(_: object) -> None:
 
 
 @dataclass(frozen=True)
-class Summary:
+class Collected:
     """What one run added to the store."""
 
     devices: tuple[str, ...]
@@ -49,6 +49,6 @@ class Job:
         with self._lock:
             self.on_note(message)
 
-    def summary(self) -> Summary:
+    def summary(self) -> Collected:
         names = "events", "without_waveform", "lost_events", "snapshots"
-        return Summary(tuple(sorted(self.clocks)), *(self._counts[name] for name in names))
+        return Collected(tuple(sorted(self.clocks)), *(self._counts[name] for name in names))

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from mainsight.arrays import Floats
-from mainsight.plots.style import COLOURS, FAINT, WIDTH_IN, printable, styled
+from mainsight.plots.style import COLOURS, FAINT, WIDTH_IN, Figure, printable, styled
 from mainsight.reference.cumulants import cumulant, sliding_cumulant
 
 

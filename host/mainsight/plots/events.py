@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from mainsight.arrays import Floats
 from mainsight.model.thresholds import Thresholds
-from mainsight.plots.style import COLOURS, FAINT, INK, printable, styled
+from mainsight.plots.style import COLOURS, FAINT, INK, Figure, printable, styled
 from mainsight.sensor.results import Event
 
 Line = tuple[Floats, Floats]

@@ -6,13 +6,12 @@ from itertools import cycle
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection
-from matplotlib.figure import Figure
 
 from mainsight.arrays import Floats
 from mainsight.learning.competitive import Layer
 from mainsight.learning.neurons import Integers, winners
 from mainsight.learning.som import Map
-from mainsight.plots.style import COLOURS, FAINT, INK, MARKERS, WIDTH_IN, styled
+from mainsight.plots.style import COLOURS, FAINT, INK, MARKERS, WIDTH_IN, Figure, styled
 
 
 @styled()

@@ -1,11 +1,11 @@
 """One look for every plot. Figures are made without pyplot, so they need no screen."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from matplotlib import style
-from matplotlib.figure import Figure
+from matplotlib import figure, style
 
 from mainsight.errors import InputError
 
@@ -16,6 +16,7 @@ INK = "#222222"
 FAINT = "#999999"
 WIDTH_IN = 7.5
 
+_DPI = 110
 _SETTINGS = {
     "axes.edgecolor": FAINT,
     "axes.spines.right": False,
@@ -29,6 +30,15 @@ _SETTINGS = {
     "lines.linewidth": 1.0,
     "text.parse_math": False,  # a $ in a label or file name is a dollar sign
 }
+
+
+class Figure(figure.Figure):
+    """A notebook shows it even if pyplot was never started."""
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.savefig(image, format="png", dpi=_DPI)
+        return image.getvalue()
 
 
 @contextmanager
@@ -50,6 +60,6 @@ def check_image(path: Path) -> None:
 
 
 @styled()
-def save(figure: Figure, path: Path) -> None:
+def save(drawn: figure.Figure, path: Path) -> None:
     """In the format that the suffix names."""
-    figure.savefig(path, dpi=110)
+    drawn.savefig(path, dpi=_DPI)

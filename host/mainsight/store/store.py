@@ -2,11 +2,12 @@
 
 import sqlite3
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
-from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from mainsight.arguments import StrPath
 from mainsight.errors import InputError
 from mainsight.sensor.results import EVENT_QUANTITIES
 from mainsight.store.database import Database
@@ -31,7 +32,7 @@ class Store:
     Opening is cheap, so give each thread or web request its own.
     """
 
-    def __init__(self, path: str | PathLike[str], *, create: bool = False) -> None:
+    def __init__(self, path: StrPath, *, create: bool = False) -> None:
         self.path = Path(path)
         self.database = Database(self.path, create=create)
 
@@ -125,6 +126,11 @@ class Store:
         columns = ", ".join(Boot.__struct_fields__)
         rows = self.database.rows(f"SELECT id, {columns} FROM boots ORDER BY id")
         return {id_: Boot(*fields) for id_, *fields in rows}
+
+
+def opened(store: Store | StrPath) -> AbstractContextManager[Store]:
+    """A store that was open already stays open after the block."""
+    return nullcontext(store) if isinstance(store, Store) else Store(store)
 
 
 def _array(blob: bytes, dtype: str) -> Any:

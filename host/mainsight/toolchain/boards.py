@@ -101,5 +101,9 @@ def load_board(name: str) -> Board:
         raise MainsightError(f"{path} is not a valid board file: {error}") from error
 
 
+def choose_board(given: Board | str) -> Board:
+    return given if isinstance(given, Board) else load_board(given)
+
+
 def all_boards() -> list[Board]:
     return [load_board(name) for name in board_names()]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NoReturn
 
 from mainsight.errors import InputError, MainsightError
 from mainsight.toolchain.cache import cached
@@ -20,6 +21,10 @@ Sources = Mapping[str, str]
 class Compiler(StrEnum):
     ZIG = "zig"
     GCC = "gcc"
+
+    @classmethod
+    def _missing_(cls, value: object) -> NoReturn:
+        raise InputError(f"The compiler is zig or gcc, not {value!r}.")
 
 
 @dataclass(frozen=True)

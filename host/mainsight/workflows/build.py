@@ -6,32 +6,36 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from mainsight.arguments import StrPath
 from mainsight.errors import InputError
 from mainsight.files import new_file
 from mainsight.model.bounds import prove
+from mainsight.model.file import choose_model
 from mainsight.model.model import Model
 from mainsight.model.thresholds import STANDARD, Thresholds
-from mainsight.toolchain.boards import Board
+from mainsight.toolchain.boards import Board, choose_board
 from mainsight.toolchain.compiler import Compiler
 from mainsight.toolchain.firmware import Image
 from mainsight.toolchain.image import build_image
 
 
 def build(
-    board: Board,
-    model: Model,
-    folder: Path,
+    board: Board | str,
+    model: Model | StrPath | None = None,
+    output: StrPath = "firmware",
     phases: int = 1,
     thresholds: Thresholds = STANDARD,
-    compiler: Compiler = Compiler.ZIG,
+    compiler: str = "zig",
     *,
+    line_hz: int | None = None,
     force: bool = False,
 ) -> Image:
-    """Returns the image with the paths of the files that were written."""
+    """Writes a board's image to a folder, and returns it with the paths of its files."""
+    board, model, folder = choose_board(board), choose_model(model, line_hz), Path(output)
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give a folder to write the image in.")
     prove(model)
-    image = build_image(board, model, phases, thresholds, compiler)
+    image = build_image(board, model, phases, thresholds, Compiler(compiler))
     with ExitStack() as stack:
         for built in dict.fromkeys([image.path, image.elf]):
             path = folder / built.name

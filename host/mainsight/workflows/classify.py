@@ -1,22 +1,21 @@
 """Finds the events in recordings, by playing them through the generated C."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain, starmap
-from pathlib import Path
+from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from mainsight.model.file import choose_model, load_model
+from mainsight.arguments import Names, StrPath, as_names
+from mainsight.model.file import choose_model
 from mainsight.model.model import Model
 from mainsight.model.network import RMS_TYPES
 from mainsight.model.thresholds import STANDARD, Thresholds
 from mainsight.parallel import on_every_core
 from mainsight.progress import Progress, part, silent
-from mainsight.recordings.recording import BLOCK_SAMPLES, Recording, from_array
+from mainsight.recordings.recording import BLOCK_SAMPLES, Recording
 from mainsight.recordings.survey import survey
 from mainsight.sensor.feed import Feed
 from mainsight.sensor.host import Reports, Sensor
@@ -37,6 +36,19 @@ class Settings:
     nominal: float | None = None
     line_hz: int | None = None
     thresholds: Thresholds = STANDARD
+
+    @classmethod
+    def of(
+        cls,
+        model: Model | StrPath | None,
+        channel: Names,
+        nominal: float | None,
+        line_hz: int | None,
+        thresholds: Thresholds = STANDARD,
+    ) -> Self:
+        """From the options as a user gives them."""
+        loaded = choose_model(model, line_hz) if model else None
+        return cls(loaded, as_names(channel), nominal, line_hz, thresholds)
 
 
 @cache
@@ -166,27 +178,3 @@ def _by_rms_alone(window: Window) -> Window:
         for name in (window.label, *window.labels)
     )
     return replace(window, label=label, labels=distinct_labels(labels))
-
-
-def classify(
-    samples: ArrayLike,
-    rate: float,
-    *,
-    model: Model | Path | str | None = None,
-    nominal: float | None = None,
-    line_hz: int | None = None,
-    thresholds: Thresholds = STANDARD,
-) -> list[Event]:
-    """The events in a voltage sampled at `rate` a second; a matrix holds one phase a column.
-
-    `nominal` is the nominal RMS in the samples' own unit. It and the line frequency are estimated
-    if they are left out. NaN marks a missing sample: a warning says where, and the samples on
-    either side are judged apart.
-    """
-
-    loaded = load_model(model) if isinstance(model, Path | str) else model
-    settings = Settings(loaded, (), nominal, line_hz, thresholds)
-    analysis = Analysis(from_array(samples, rate), settings)
-    for note in analysis.warnings():
-        warnings.warn(note, stacklevel=2)
-    return analysis.events()

@@ -3,23 +3,30 @@
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from warnings import warn
 
 import numpy as np
 
+from mainsight.arguments import Names, StrPath
 from mainsight.arrays import Codes
 from mainsight.device.emulators.emulator import Emulator
 from mainsight.device.emulators.machine import Blocks
 from mainsight.device.settings import settings_bytes
+from mainsight.errors import InputError
+from mainsight.model.file import choose_model
 from mainsight.model.model import Model
 from mainsight.model.sizes import sizes_of
 from mainsight.model.thresholds import STANDARD, Thresholds
+from mainsight.recordings.reader import read
+from mainsight.recordings.recording import Recording
 from mainsight.recordings.units import volts_in
 from mainsight.signals.adc import ideal_codes
 from mainsight.signals.tour import TOUR, tour
-from mainsight.toolchain.boards import Board
+from mainsight.toolchain.boards import Board, choose_board
 from mainsight.toolchain.compiler import Compiler
 from mainsight.toolchain.image import build_image
-from mainsight.workflows.classify import Analysis
+from mainsight.toolchain.limits import check_phases
+from mainsight.workflows.classify import Analysis, Settings
 
 _TOUR_MV = {50: 230_000, 60: 120_000}
 _PACED_SAMPLES = 256
@@ -89,19 +96,52 @@ def recording_playback(analysis: Analysis, board: Board, phases: int | None = No
     )
 
 
-def emulate(
+def choose_playback(
     board: Board,
-    playback: Playback,
+    recording: StrPath | Recording | None,
+    settings: Settings,
+    rate: float | None,
+    phases: int | None,
+) -> Playback:
+    """Of the recording, or else of the tour."""
+    if phases is not None:
+        check_phases(board, phases)
+    if recording:
+        opened = recording if isinstance(recording, Recording) else read(recording, rate)
+        return recording_playback(Analysis(opened, settings), board, phases)
+    if settings.channels or rate or settings.nominal:
+        raise InputError("--channel, --rate and --nominal describe a recording. Give --input too.")
+    return tour_playback(choose_model(settings.model, settings.line_hz), phases or 1)
+
+
+def emulate(
+    board: Board | str = "pico",
+    input: StrPath | Recording | Playback | None = None,
     thresholds: Thresholds = STANDARD,
-    compiler: Compiler = Compiler.ZIG,
+    compiler: str = "zig",
     *,
+    model: Model | StrPath | None = None,
+    line_hz: int | None = None,
+    phases: int | None = None,
+    channel: Names = (),
+    rate: float | None = None,
+    nominal: float | None = None,
     real_time: bool = False,
 ) -> Emulator:
-    """Builds the image, for a board calibrated to the playback. Run it in a `with` block.
+    """Builds the image, for a board calibrated to its input. Run it in a `with` block.
 
-    It runs as fast as it can, unless `real_time` holds it back to the model's sample rate.
+    Without an input, it plays a tour of the disturbances. It runs as fast as it can, unless
+    `real_time` holds it back to the model's sample rate.
     """
-    image = build_image(board, playback.model, len(playback.levels), thresholds, compiler)
+    board = choose_board(board)
+    if isinstance(input, Playback):
+        playback = input
+    else:
+        settings = Settings.of(model, channel, nominal, line_hz)
+        playback = choose_playback(board, input, settings, rate, phases)
+        for note in playback.warnings:
+            warn(note, stacklevel=2)
+    image = build_image(board, playback.model, len(playback.levels), thresholds, Compiler(compiler))
     blocks = playback.blocks()
     if real_time:
         blocks = _paced(blocks, playback.model.rate_hz)

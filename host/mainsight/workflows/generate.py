@@ -7,10 +7,12 @@ from typing import Annotated
 
 import msgspec
 
+from mainsight.arguments import StrPath
 from mainsight.codegen.package import DEFAULT_PREFIX, check_prefix, package_files
 from mainsight.errors import InputError
 from mainsight.files import new_file
 from mainsight.model.bounds import prove
+from mainsight.model.file import choose_model
 from mainsight.model.model import Model
 
 MANIFEST = ".mainsight-files.json"
@@ -24,12 +26,18 @@ class _Manifest(msgspec.Struct):
     """The digest of each file as it was written."""
 
 
-def generate(model: Model, folder: Path, prefix: str = DEFAULT_PREFIX) -> list[Path]:
-    """Returns the library's files. `prefix` starts every C name and source file's name.
+def generate(
+    model: Model | StrPath | None = None,
+    output: StrPath = "library",
+    prefix: str = DEFAULT_PREFIX,
+    *,
+    line_hz: int | None = None,
+) -> list[Path]:
+    """Writes the C library, and returns its files. `prefix` starts every C name and file name.
 
     If a file is in the way that is not as an earlier run left it, nothing is changed.
     """
-    prefix = check_prefix(prefix)
+    model, folder, prefix = choose_model(model, line_hz), Path(output), check_prefix(prefix)
     earlier = _earlier_files(folder, prefix)
     prove(model)
     files = {name: text.encode() for name, text in package_files(model, prefix).items()}

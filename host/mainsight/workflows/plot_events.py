@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from matplotlib.figure import Figure
+
 from mainsight.plots.events import events_figure
 from mainsight.plots.recording import channel_lines
 from mainsight.plots.style import save
@@ -13,6 +15,10 @@ _MAX_CHANNELS = 12
 
 
 def plot_events(analysis: Analysis, events: Sequence[Event], path: Path) -> None:
+    save(figure_of(analysis, events), path)
+
+
+def figure_of(analysis: Analysis, events: Sequence[Event]) -> Figure:
     traces = [
         channel_lines(feed, analysis.model, analysis.play(feed))
         for feed in analysis.feeds[:_MAX_CHANNELS]
@@ -20,4 +26,4 @@ def plot_events(analysis: Analysis, events: Sequence[Event], path: Path) -> None
     title = analysis.recording.path.name if analysis.recording.path else ""
     if len(analysis.feeds) > len(traces):
         title += f" (first {len(traces)} of {len(analysis.feeds)} channels)"
-    save(events_figure(title, traces, events, analysis.settings.thresholds), path)
+    return events_figure(title, traces, events, analysis.settings.thresholds)

@@ -9,7 +9,7 @@ from itertools import chain
 from os import PathLike
 from pathlib import Path
 
-from mainsight.arguments import Names, StrPath, as_names
+from mainsight.arguments import Names, StrPath
 from mainsight.codegen.library import library_sources
 from mainsight.device.link import Link
 from mainsight.errors import InputError
@@ -60,11 +60,10 @@ def verify(
     given = [input] if isinstance(input, str | PathLike) else list(input)
     files = [Path(one) for one in (model, *given) if isinstance(one, str | PathLike)]
     with new_file(report, force=force, inputs=files) if report else nullcontext() as page:
-        loaded = choose_model(model, line_hz) if model else None
         result = _run(
             [on] if isinstance(on, str) else list(on),
             [one if isinstance(one, Recording) else read(one, rate) for one in given],
-            Settings(loaded, as_names(channel), nominal, line_hz),
+            Settings.of(model, channel, nominal, line_hz),
             short,
             Compiler(compiler),
             sources,

@@ -8,7 +8,6 @@ import typer
 from mainsight.cli.event_filter import event_cells
 from mainsight.cli.options import Json, positive
 from mainsight.cli.output import print_json, print_note
-from mainsight.errors import InputError
 
 if TYPE_CHECKING:
     from mainsight.store.records import StoredEvent
@@ -64,18 +63,16 @@ def collect(
         # Setting it here could deadlock: the interrupted code may hold the event's lock.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
 
-    from mainsight.collecting.mqtt import parse_broker
     from mainsight.workflows.collect import run
 
-    if mqtt_ca and not mqtt:
-        raise InputError("--mqtt-ca needs --mqtt.")
     summary = run.collect(
         store,
         ports or (),
         label=label,
         seconds=seconds,
-        snapshot_every_s=snapshot_every,
-        broker=None if mqtt is None else parse_broker(mqtt, mqtt_ca),
+        snapshot_every=snapshot_every,
+        mqtt=mqtt,
+        mqtt_ca=mqtt_ca,
         stop=stop,
         on_event=print_json if json else _print_event,
         on_note=print_note,

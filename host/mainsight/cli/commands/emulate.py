@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from mainsight.cli import board_options, options, output
-from mainsight.errors import InputError
 from mainsight.model.thresholds import STANDARD, Thresholds
 from mainsight.toolchain.compiler import Compiler
 
@@ -52,25 +51,14 @@ def emulate(
       mainsight emulate --board pico --input fault.cfg
       mainsight monitor --port socket://127.0.0.1:PORT
     """
-    from mainsight.model.file import choose_model
-    from mainsight.recordings.reader import read
     from mainsight.toolchain.boards import load_board
-    from mainsight.toolchain.limits import check_phases
-    from mainsight.workflows.classify import Analysis, Settings
-    from mainsight.workflows.emulate import emulate, recording_playback, tour_playback
+    from mainsight.workflows.classify import Settings
+    from mainsight.workflows.emulate import choose_playback, emulate
 
     chosen = load_board(board)
     thresholds = Thresholds(sag, interruption, swell, hysteresis)
-    if phases is not None:
-        check_phases(chosen, phases)
-    if file:
-        loaded = choose_model(model, line_hz) if model else None
-        settings = Settings(loaded, channel or (), nominal, line_hz)
-        playback = recording_playback(Analysis(read(file, rate=rate), settings), chosen, phases)
-    elif channel or rate or nominal:
-        raise InputError("--channel, --rate and --nominal describe a recording. Give --input too.")
-    else:
-        playback = tour_playback(choose_model(model, line_hz), phases or 1)
+    settings = Settings.of(model, channel or (), nominal, line_hz)
+    playback = choose_playback(chosen, file, settings, rate, phases)
     with output.progress("Building"):
         emulator = emulate(chosen, playback, thresholds, compiler, real_time=real_time)
 

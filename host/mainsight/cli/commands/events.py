@@ -10,6 +10,7 @@ from mainsight.cli.options import Json
 from mainsight.cli.output import print_json, print_note, print_table
 
 if TYPE_CHECKING:
+    from mainsight.store.filter_options import Filters
     from mainsight.store.filters import Filter
     from mainsight.store.store import Store
 
@@ -19,22 +20,11 @@ _TABLE_ROWS = 100
 _TALLIED = 1000
 
 
+@by.with_filters
 def events(
-    context: typer.Context,
     store: by.StoreFile,
-    types: by.Types = None,
-    device: by.Device = None,
-    channel: by.Channel = None,
-    has_label: by.HasLabel = None,
-    unlabelled: by.Unlabelled = False,
-    flag: by.Flag = None,
-    since: by.Since = None,
-    until: by.Until = None,
-    longer: by.Longer = None,
-    shorter: by.Shorter = None,
-    above: by.Above = None,
-    below: by.Below = None,
-    snapshots: by.Snapshots = False,
+    *,
+    filters: "Filters",
     last: Annotated[
         int | None,
         typer.Option(
@@ -53,9 +43,10 @@ def events(
     Example:
       mainsight events site.db --type sag --max-magnitude 0.7 --since 7d
     """
+    from mainsight.store.filter_options import filter_of
     from mainsight.store.store import Store
 
-    chosen = by.chosen_events(context)
+    chosen = filter_of(filters)
     with Store(store) as opened:
         if gaps:
             _print_gaps(opened, chosen, json)

@@ -1,6 +1,5 @@
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -9,11 +8,14 @@ from mainsight.cli.options import Force
 from mainsight.cli.output import print_note, print_warning, progress
 from mainsight.wording import counted
 
+if TYPE_CHECKING:
+    from mainsight.store.filter_options import Filters
+
 PANEL = "Events"
 
 
+@by.with_filters
 def export(
-    context: typer.Context,
     store: by.StoreFile,
     output: Annotated[
         Path,
@@ -35,19 +37,8 @@ def export(
             help="Of the recordings in a folder. Default: comtrade.",
         ),
     ] = None,
-    types: by.Types = None,
-    device: by.Device = None,
-    channel: by.Channel = None,
-    has_label: by.HasLabel = None,
-    unlabelled: by.Unlabelled = False,
-    flag: by.Flag = None,
-    since: by.Since = None,
-    until: by.Until = None,
-    longer: by.Longer = None,
-    shorter: by.Shorter = None,
-    above: by.Above = None,
-    below: by.Below = None,
-    snapshots: by.Snapshots = False,
+    *,
+    filters: "Filters",
     both: Annotated[
         bool, typer.Option("--with-snapshots", help="Snapshots too, as healthy examples.")
     ] = False,
@@ -63,13 +54,19 @@ def export(
       mainsight export site.db -o labelled.npz --with-snapshots
       mainsight export site.db -o events.csv
     """
-    from mainsight.store.store import Store
-    from mainsight.workflows.export import run
+    from mainsight.workflows.export.run import export
 
-    chosen = by.chosen_events(context, ids)
-    chosen = replace(chosen, snapshots=None) if both else chosen
-    with Store(store) as opened, progress("Exporting") as advance:
-        done = run.export(opened, output, chosen, form=form, force=force, progress=advance)
+    with progress("Exporting") as advance:
+        done = export(
+            store,
+            output,
+            ids=by.parse_ids(ids) if ids else None,
+            format=form,
+            with_snapshots=both,
+            force=force,
+            progress=advance,
+            **filters,
+        )
     print(f"Wrote {counted(done.events, 'event')} to {output}")
     if done.unlabelled:
         print_note(f"Not labelled, so train will pass over them: {done.unlabelled:,}")

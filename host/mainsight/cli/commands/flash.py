@@ -51,22 +51,28 @@ def flash(
     Example:
       mainsight flash --line-hz 60
     """
-    from mainsight.flashing.target import find_target
-    from mainsight.model.file import choose_model
-    from mainsight.toolchain.boards import load_board
-    from mainsight.workflows.flash.run import Request, flash
+    from mainsight.workflows.flash.run import flash
 
     def given(name: str) -> bool:
         source = context.get_parameter_source(name)
         return source is not None and source.name == "COMMANDLINE"
 
     values = {"sag": sag, "swell": swell, "interruption": interruption, "hysteresis": hysteresis}
-    thresholds = {name: value for name, value in values.items() if given(name)}
-    loaded = choose_model(model, line_hz) if model else None
-    request = Request(loaded, line_hz, phases if given("phases") else None, thresholds, compiler)
-    choose = _ask if sys.stdin.isatty() else None
-    target = find_target(load_board(board) if board else None, port, drive, choose)
-    _print_result(flash(target, request, store, force=force, on_note=output.print_note))
+    flashed = flash(
+        board,
+        model=model,
+        line_hz=line_hz,
+        phases=phases if given("phases") else None,
+        thresholds={name: value for name, value in values.items() if given(name)},
+        port=port,
+        drive=drive,
+        store=store,
+        compiler=compiler,
+        force=force,
+        choose=_ask if sys.stdin.isatty() else None,
+        on_note=output.print_note,
+    )
+    _print_result(flashed)
 
 
 def _ask(question: str, answers: Sequence[str]) -> int:

@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -6,29 +6,21 @@ from mainsight.cli import event_filter as by
 from mainsight.errors import InputError, MainsightError
 from mainsight.wording import counted
 
+if TYPE_CHECKING:
+    from mainsight.store.filter_options import Filters
+
 PANEL = "Events"
 
 
+@by.with_filters
 def label(
-    context: typer.Context,
     store: by.StoreFile,
     words: Annotated[
         list[str] | None,
         typer.Argument(metavar="[LABEL] [ID...]", help="The label, then ids or ranges like 15-20."),
     ] = None,
-    types: by.Types = None,
-    device: by.Device = None,
-    channel: by.Channel = None,
-    has_label: by.HasLabel = None,
-    unlabelled: by.Unlabelled = False,
-    flag: by.Flag = None,
-    since: by.Since = None,
-    until: by.Until = None,
-    longer: by.Longer = None,
-    shorter: by.Shorter = None,
-    above: by.Above = None,
-    below: by.Below = None,
-    snapshots: by.Snapshots = False,
+    *,
+    filters: "Filters",
     every: Annotated[bool, typer.Option("--all", help="Every event in the store.")] = False,
     clear: Annotated[
         bool, typer.Option("--clear", help="Take your label away. Give no LABEL.")
@@ -45,13 +37,14 @@ def label(
       mainsight label site.db welder --type unknown --since 2h
       mainsight label site.db --undo
     """
+    from mainsight.store.filter_options import filter_of
     from mainsight.store.filters import EVENTS
     from mainsight.store.labels import set_label, undo_label
     from mainsight.store.store import Store
 
     ids = list(words or ())
     text = ids.pop(0) if ids and not clear else None
-    chosen = by.chosen_events(context, ids)
+    chosen = filter_of(filters, by.parse_ids(ids) if ids else None)
     if undo and (words or clear or every or chosen != EVENTS):
         raise InputError("--undo takes back the whole last labelling. Give it only the store.")
     if not undo and text is None and not clear:

@@ -40,12 +40,11 @@ def review(
     """
     import webbrowser
 
-    from mainsight.model.file import load_model
     from mainsight.web.server import serve
 
     with (
         suppress(KeyboardInterrupt),
-        serve(store, port, load_model(model) if model else None) as address,
+        serve(store, port, model) as address,
     ):
         print(address, flush=True)
         print_note("Open that address in a browser. Press Ctrl-C here to stop.")

@@ -1,13 +1,15 @@
 """Collects boards' events into a store."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
-from mainsight.collecting.job import Job, Summary, ignore
-from mainsight.collecting.mqtt import Broker
+from mainsight.arguments import Names, StrPath, as_names
+from mainsight.collecting.job import Collected, Job, ignore
+from mainsight.collecting.mqtt import parse_broker
 from mainsight.collecting.ports import AnyPorts, NamedPorts
 from mainsight.collecting.supervisor import Supervisor
+from mainsight.errors import InputError
 from mainsight.store.labels import clean_label
 from mainsight.store.outbox import Outbox
 from mainsight.store.records import StoredEvent
@@ -15,25 +17,32 @@ from mainsight.store.store import Store
 
 
 def collect(
-    store: Path,
-    ports: Sequence[str] = (),
+    store: StrPath,
+    port: Names = (),
     *,
     label: str | None = None,
     seconds: float | None = None,
-    snapshot_every_s: float | None = None,
-    broker: Broker | None = None,
+    snapshot_every: float | None = None,
+    mqtt: str | None = None,
+    mqtt_ca: StrPath | None = None,
     stop: threading.Event | None = None,
     on_event: Callable[[StoredEvent], None] = ignore,
     on_note: Callable[[str], None] = ignore,
-) -> Summary:
+) -> Collected:
     """Stores events from these ports, or from every board, for `seconds` or until `stop` is set.
 
     The callbacks come from other threads, one at a time.
     """
+    if mqtt_ca and not mqtt:
+        raise InputError("--mqtt-ca needs --mqtt.")
+    broker = None if mqtt is None else parse_broker(mqtt, Path(mqtt_ca) if mqtt_ca else None)
+    ports = as_names(port)
     label = None if label is None else clean_label(label)
-    job = Job(label, snapshot_every_s, on_event, on_note, stop or threading.Event())
+    job = Job(label, snapshot_every, on_event, on_note, stop or threading.Event())
     with Store(store, create=True) as opened:
-        Supervisor(store, NamedPorts(ports) if ports else AnyPorts(), job, seconds).run(broker)
+        Supervisor(opened.path, NamedPorts(ports) if ports else AnyPorts(), job, seconds).run(
+            broker
+        )
         if broker and Outbox(opened, str(broker)).waiting():
             job.note(f"MQTT {broker}: the next collect --mqtt will publish what is still waiting.")
     return job.summary()

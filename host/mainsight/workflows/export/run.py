@@ -1,33 +1,57 @@
 """Chooses the kind of export from the name of the output."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Unpack
 
+from mainsight.arguments import StrPath
 from mainsight.errors import InputError
 from mainsight.exporting.dataset import write_dataset
 from mainsight.exporting.entries import COLUMNS, Exported, entries
 from mainsight.exporting.folder import new_folder, write_folder
-from mainsight.exporting.formats import Format
+from mainsight.exporting.formats import WRITERS, Format
 from mainsight.files import new_file
 from mainsight.progress import Progress, part, silent
 from mainsight.recordings.reader import SUFFIXES
 from mainsight.spreadsheet import write_table
+from mainsight.store.filter_options import Filters, filter_of
 from mainsight.store.filters import EVENTS, Filter
-from mainsight.store.store import Store
+from mainsight.store.store import Store, opened
 
 # Whoever asks for one of these does not want a folder of that name.
 _OTHER_FILES = ".h5", ".html", ".json", ".jsonl", ".parquet", ".pdf", ".xls", ".xlsx", ".zip"
 
 
 def export(
-    store: Store,
-    output: Path,
+    store: Store | StrPath,
+    output: StrPath,
     chosen: Filter = EVENTS,
     *,
+    ids: Sequence[int] | None = None,
+    format: Format | None = None,
     form: Format | None = None,
+    with_snapshots: bool = False,
     force: bool = False,
     progress: Progress = silent,
+    **filters: Unpack[Filters],
 ) -> Exported:
-    """`output` is a data set (.npz), a table (.csv), or else a folder of recordings in `form`."""
+    """Writes a data set (.npz), a table (.csv), or else a folder of recordings in `format`.
+
+    `form` is another name for `format`.
+    """
+    form = format or form
+    if form not in (None, *WRITERS):
+        raise InputError(f"The format is {' or '.join(WRITERS)}, not {form!r}.")
+    chosen = filter_of(filters, ids, chosen)
+    chosen = replace(chosen, snapshots=None) if with_snapshots else chosen
+    with opened(store) as source:
+        return _write(source, Path(output), chosen, form, force, progress)
+
+
+def _write(
+    store: Store, output: Path, chosen: Filter, form: Format | None, force: bool, progress: Progress
+) -> Exported:
     suffix = output.suffix.lower()
     if suffix in SUFFIXES and (form or suffix not in (".npz", ".csv")):
         raise InputError(

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from mainsight.arguments import StrPath
 from mainsight.collecting.held import save_held_events
 from mainsight.collecting.job import ignore
 from mainsight.device.link import Link, LinkError, SilenceError
@@ -12,36 +13,17 @@ from mainsight.device.protocol import Hello
 from mainsight.errors import InputError, MainsightError
 from mainsight.flashing.calibration import keep_calibration, restore_calibration
 from mainsight.flashing.install import install
-from mainsight.flashing.target import Target
+from mainsight.flashing.request import Request
+from mainsight.flashing.target import Choose, Target, find_target
 from mainsight.model.bounds import prove
 from mainsight.model.file import choose_model
 from mainsight.model.model import Model
-from mainsight.model.thresholds import PU, STANDARD, Thresholds
+from mainsight.model.thresholds import Thresholds
+from mainsight.toolchain.boards import Board, choose_board
 from mainsight.toolchain.compiler import Compiler
 from mainsight.toolchain.firmware import Image
 from mainsight.toolchain.image import build_image
 from mainsight.workflows.verify import verify
-
-
-@dataclass(frozen=True)
-class Request:
-    """What is left out stays as it is on a running board, and is the default on a new one."""
-
-    model: Model | None = None
-    """Without one, the shipped model: a board cannot give its own back."""
-    line_hz: int | None = None
-    phases: int | None = None
-    thresholds: Mapping[str, float] = field(default_factory=dict)
-    """By the field names of Thresholds."""
-    compiler: Compiler = Compiler.ZIG
-
-    def settle(self, old: Hello | None) -> tuple[Model, int, Thresholds]:
-        kept = Thresholds(*(value / PU for value in old.thresholds)) if old else STANDARD
-        return (
-            self.model or choose_model(None, self.line_hz or (old.line_hz if old else None)),
-            self.phases if self.phases is not None else old.phases if old else 1,
-            replace(kept, **self.thresholds),
-        )
 
 
 @dataclass(frozen=True)
@@ -54,14 +36,37 @@ class Flashed:
 
 
 def flash(
-    target: Target,
-    request: Request,
-    store: Path,
+    board: Board | str | None = None,
     *,
+    model: Model | StrPath | None = None,
+    line_hz: int | None = None,
+    phases: int | None = None,
+    thresholds: Thresholds | Mapping[str, float] | None = None,
+    port: str | None = None,
+    drive: StrPath | None = None,
+    store: StrPath = "mainsight-events.db",
+    compiler: str = "zig",
     force: bool = False,
+    choose: Choose | None = None,
     on_note: Callable[[str], None] = ignore,
 ) -> Flashed:
-    """Events that the board holds go to `store`. With `force`, it need not answer first."""
+    """Builds an image, puts it on the board that is plugged in, and verifies it there.
+
+    A running board keeps what is left out, and a mapping changes only the thresholds that it names.
+    Events that the board holds go to `store`. With `force`, it need not answer first. `choose` is
+    asked if several boards fit.
+    """
+    changed = asdict(thresholds) if isinstance(thresholds, Thresholds) else thresholds or {}
+    loaded = choose_model(model, line_hz) if model else None
+    request = Request(loaded, line_hz, phases, changed, Compiler(compiler))
+    wanted = choose_board(board) if board else None
+    target = find_target(wanted, port, Path(drive) if drive else None, choose)
+    return _flash(target, request, Path(store), force, on_note)
+
+
+def _flash(
+    target: Target, request: Request, store: Path, force: bool, on_note: Callable[[str], None]
+) -> Flashed:
     with ExitStack() as stack:
         link = _greet(target, force, on_note)
         old = stack.enter_context(link).hello if link else None

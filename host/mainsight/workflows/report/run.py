@@ -6,15 +6,20 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from mainsight.arguments import Names, Paths, StrPath, as_paths
 from mainsight.errors import InputError
 from mainsight.files import new_file
+from mainsight.model.model import Model
 from mainsight.progress import Progress, silent
+from mainsight.recordings.reader import SUFFIXES, find_recordings, once_each
 from mainsight.reporting.disturbances import Disturbance, combine
 from mainsight.reporting.from_store import site_of_store
 from mainsight.reporting.page import page
 from mainsight.reporting.site import Site
 from mainsight.reporting.summary import Summary, summarise
 from mainsight.spreadsheet import write_table
+from mainsight.store.database import is_sqlite
+from mainsight.store.filter_options import parse_time
 from mainsight.store.store import Store
 from mainsight.workflows.classify import Settings
 from mainsight.workflows.report.from_recordings import site_of_recordings
@@ -41,6 +46,52 @@ class Report:
     summary: Summary
     unread: list[str]
     """Why each recording that was left out could not be used."""
+
+
+def report(
+    source: Store | Paths,
+    output: StrPath = "report.html",
+    *,
+    title: str | None = None,
+    csv: StrPath | None = None,
+    since: datetime | str | None = None,
+    until: datetime | str | None = None,
+    device: str | None = None,
+    model: Model | StrPath | None = None,
+    channel: Names = (),
+    rate: float | None = None,
+    nominal: float | None = None,
+    line_hz: int | None = None,
+    force: bool = False,
+    progress: Progress = silent,
+) -> Report:
+    """Writes the printable report of one store, or of recordings and their folders."""
+    paths = [source.path] if isinstance(source, Store) else as_paths(source)
+    wanted = Output(Path(output), title, Path(csv) if csv else None, force)
+    if not _is_store(paths):
+        if since or until or device:
+            raise InputError("--since, --until and --device are for a store.")
+        files = [file for p in paths for file in (find_recordings(p) if p.is_dir() else [p])]
+        settings = Settings.of(model, channel, nominal, line_hz)
+        return report_recordings(once_each(files), wanted, settings, rate=rate, progress=progress)
+    if len(paths) > 1:
+        raise InputError("Give one store, or only recordings.")
+    if model or channel or rate or nominal or line_hz:
+        raise InputError(
+            "--model, --channel, --rate, --nominal and --line-hz are for recordings. "
+            "A store holds what its boards measured."
+        )
+    first, last = parse_time(since), parse_time(until)
+    with Store(paths[0]) as store:
+        return report_store(store, wanted, since=first, until=last, device=device)
+
+
+def _is_store(paths: Sequence[Path]) -> bool:
+    if missing := [path for path in paths if not path.exists()]:
+        raise InputError(f"{missing[0]} does not exist.")
+    files = [path for path in paths if path.is_file()]
+    is_alone = len(paths) == len(files) == 1
+    return any(map(is_sqlite, files)) or (is_alone and files[0].suffix.lower() not in SUFFIXES)
 
 
 def report_store(
