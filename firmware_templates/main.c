@@ -1,7 +1,7 @@
 /* The main loop of every board. Each pass does a bounded piece of each job, so sampling never
  * waits for the link. */
 #include "board.h"
-#include "dialogue.h"
+#include "commands.h"
 #include "link_crc.h"
 #include "replay.h"
 #include "sensing.h"
@@ -33,7 +33,7 @@ static bool sample(uint32_t now_us) {
 static void measure_load(uint32_t now_us) {
     uint32_t elapsed_us = now_us - period_start_us;
     if (elapsed_us >= STATUS_PERIOD_US) {
-        dialogue_tick((elapsed_us - idle_us) / (elapsed_us / 1000));
+        commands_tick((elapsed_us - idle_us) / (elapsed_us / 1000));
         period_start_us = now_us;
         idle_us = 0;
     }
@@ -44,14 +44,14 @@ int main(void) {
     link_crc_init();
     settings_load();
     sensing_init();
-    dialogue_init();
+    commands_init();
     period_start_us = board_microseconds();
     for (;;) {
         board_poll();
         uint32_t now_us = board_microseconds();
         measure_load(now_us);
         bool sampled = sample(now_us);
-        if (!dialogue_serve() && !sampled) {
+        if (!commands_serve() && !sampled) {
             uint32_t asleep_us = board_microseconds();
             board_idle();
             idle_us += board_microseconds() - asleep_us;

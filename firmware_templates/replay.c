@@ -7,7 +7,7 @@
 #define PATIENCE_US UINT32_C(10000000)
 
 static mainsight_t sensor;
-static replay_result_t result;
+static link_replayed_t result;
 static uint32_t heard_us;
 static bool active;
 
@@ -34,7 +34,7 @@ const char *replay_feed(uint64_t start, const uint16_t *codes, size_t count, siz
     if (!replay_active()) {
         return "no replay is under way";
     }
-    if (block == 0 || (keep_rows && count > REPLAY_MOST_ROWS * block)) {
+    if (block == 0 || (keep_rows && count > LINK_MOST_ROWS * block)) {
         return "bad block size";
     }
     heard_us = board_microseconds();
@@ -54,6 +54,6 @@ const char *replay_feed(uint64_t start, const uint16_t *codes, size_t count, siz
     return NULL;
 }
 
-const replay_result_t *replay_result(void) {
+const link_replayed_t *replay_result(void) {
     return &result;
 }

@@ -2,18 +2,7 @@
 #ifndef REPLAY_H
 #define REPLAY_H
 
-#include "mainsight.h"
-
-#define REPLAY_MOST_ROWS 8
-
-/* The outcome of the last feed, kept in case the host asks again. */
-typedef struct {
-    uint64_t start;
-    size_t count;
-    uint32_t checksum;
-    size_t row_count;
-    int32_t rows[REPLAY_MOST_ROWS][MAINSIGHT_PROBE_COUNT];
-} replay_result_t;
+#include "link_messages.h"
 
 void replay_begin(uint32_t level);
 void replay_end(void);
@@ -25,6 +14,7 @@ bool replay_active(void);
 const char *replay_feed(uint64_t start, const uint16_t *codes, size_t count, size_t block,
                         bool keep_rows);
 
-const replay_result_t *replay_result(void);
+/* The outcome of the last feed, kept in case the host asks again. */
+const link_replayed_t *replay_result(void);
 
 #endif

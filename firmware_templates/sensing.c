@@ -1,8 +1,8 @@
 #include "sensing.h"
 
 #include "link_events.h"
+#include "link_messages.h"
 #include "mainsight.h"
-#include "report.h"
 #include "settings.h"
 
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
 
 static channel_t channels[BOARD_PHASES];
 static sensing_state_t state = {.active = true};
-static sensing_gap_t gap;
+static link_gap_t gap;
 
 static void on_rms(void *context, const mainsight_rms_t *rms) {
     const channel_t *channel = context;
@@ -24,7 +24,7 @@ static void on_window(void *context, const mainsight_window_t *window) {
     channel_t *channel = context;
     channel->level = window->level;
     if (board_host_present()) {
-        report_window(channel->phase, window);
+        link_write_window(channel->phase, window);
     }
 }
 
@@ -32,7 +32,7 @@ static void on_event_start(void *context, const mainsight_event_t *event) {
     const channel_t *channel = context;
     link_events_start(channel->phase, event, channel->level);
     if (board_host_present()) {
-        report_begun(channel->phase, event);
+        link_write_begun(channel->phase, event);
     }
 }
 
@@ -70,7 +70,7 @@ void sensing_pause(const char *cause) {
         mainsight_finish(&channel->sensor);
     }
     link_events_cut(state.position);
-    gap = (sensing_gap_t){state.position, 0, cause};
+    gap = (link_gap_t){state.position, 0, cause};
     state.active = false;
 }
 

@@ -3,20 +3,16 @@
 #define SENSING_H
 
 #include "board.h"
+#include "link_messages.h"
 
 #define SENSING_GAPS_KEPT 16
-
-typedef struct {
-    uint64_t start, length;
-    const char *cause;
-} sensing_gap_t;
 
 typedef struct {
     uint64_t position; /* of the next sample, watched or not */
     uint64_t resumed;
     uint32_t lost_blocks;
     uint32_t gap_count;
-    sensing_gap_t gaps[SENSING_GAPS_KEPT]; /* by number, modulo their count */
+    link_gap_t gaps[SENSING_GAPS_KEPT]; /* by number, modulo their count */
     bool active;
 } sensing_state_t;
 

@@ -24,7 +24,7 @@ static bool crc_matches(void) {
     return true;
 }
 
-static void end_line(void (*obey)(link_command_t *)) {
+static void end_line(void (*handle)(link_command_t *)) {
     if (length == 0 || line[0] != '$') {
         return;
     }
@@ -32,17 +32,17 @@ static void end_line(void (*obey)(link_command_t *)) {
         link_command_t command = {&line[1], &line[length - ENDING_BYTES], 0, false};
         command.tag = (uint32_t)link_take_number(&command, UINT32_MAX);
         if (!command.malformed) {
-            obey(&command);
+            handle(&command);
             return;
         }
     }
     bad_commands++;
 }
 
-void link_parse(const uint8_t *bytes, size_t count, void (*obey)(link_command_t *)) {
+void link_parse(const uint8_t *bytes, size_t count, void (*handle)(link_command_t *)) {
     for (const uint8_t *end = bytes + count; bytes != end; bytes++) {
         if (*bytes == '\n' || *bytes == '\r') {
-            end_line(obey);
+            end_line(handle);
             length = 0;
         } else if (length < LINE_BYTES) {
             line[length++] = *bytes;

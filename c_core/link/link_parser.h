@@ -16,8 +16,8 @@ typedef struct {
     bool malformed;
 } link_command_t;
 
-/* Takes bytes, and calls `obey` with each command that they complete. */
-void link_parse(const uint8_t *bytes, size_t count, void (*obey)(link_command_t *));
+/* Takes bytes, and calls `handle` with each command that they complete. */
+void link_parse(const uint8_t *bytes, size_t count, void (*handle)(link_command_t *));
 
 /* Takes the next word if it is `verb`. */
 bool link_take_verb(link_command_t *command, const char *verb);

@@ -1,29 +1,21 @@
-#include "report.h"
+#include "link_messages.h"
 
-#include "board.h"
 #include "link_parser.h"
 #include "link_writer.h"
-#include "mainsight.h"
-#include "replay.h"
-#include "sensing.h"
-#include "settings.h"
 
 #define PROTOCOL_VERSION 1
 
-void report_hello(void) {
-    static const char *const resets[] = {[BOARD_RESET_POWER] = "power",
-                                         [BOARD_RESET_WATCHDOG] = "watchdog",
-                                         [BOARD_RESET_OTHER] = "other"};
+void link_write_hello(const link_hello_t *hello) {
     static const char *const features[] = {MAINSIGHT_FEATURE_NAMES};
     const mainsight_thresholds_t thresholds = BOARD_THRESHOLDS;
     link_begin("hello");
     link_unsigned("protocol", PROTOCOL_VERSION);
-    link_text("serial", board_serial());
+    link_text("serial", hello->serial);
     link_text("board", BOARD_NAME);
     link_text("firmware", BOARD_FIRMWARE_VERSION);
     link_text("model", MAINSIGHT_MODEL_HASH);
-    link_text("reset", resets[board_reset_cause()]);
-    link_bool("crystal", board_clock_is_crystal());
+    link_text("reset", hello->reset);
+    link_bool("crystal", hello->crystal);
     link_unsigned("rate_hz", MAINSIGHT_RATE_HZ);
     link_unsigned("line_hz", MAINSIGHT_LINE_HZ);
     link_unsigned("phases", BOARD_PHASES);
@@ -45,29 +37,28 @@ void report_hello(void) {
     link_unsigned(NULL, thresholds.swell);
     link_unsigned(NULL, thresholds.hysteresis);
     link_list_end();
-    link_unsigned("nominal_mv", settings_current()->nominal_mv);
+    link_unsigned("nominal_mv", hello->nominal_mv);
     link_list("levels");
     for (int phase = 0; phase < BOARD_PHASES; phase++) {
-        link_unsigned(NULL, settings_current()->levels[phase]);
+        link_unsigned(NULL, hello->levels[phase]);
     }
     link_list_end();
     link_end();
 }
 
-void report_status(uint32_t load_permille) {
-    const sensing_state_t *sensing = sensing_state();
+void link_write_status(const link_status_t *status) {
     const link_tally_t *tally = link_events_tally();
     link_begin("status");
-    link_unsigned("samples", sensing->position);
-    link_bool("sensing", sensing->active);
-    link_unsigned("resumed", sensing->resumed);
-    link_unsigned("load_permille", load_permille);
+    link_unsigned("samples", status->samples);
+    link_bool("sensing", status->sensing);
+    link_unsigned("resumed", status->resumed);
+    link_unsigned("load_permille", status->load_permille);
     link_unsigned("events", tally->newest);
     link_unsigned("oldest", tally->oldest);
-    link_unsigned("gaps", sensing->gap_count);
+    link_unsigned("gaps", status->gaps);
     link_unsigned("lost_events", tally->lost_events);
     link_unsigned("lost_waveforms", tally->lost_waveforms);
-    link_unsigned("lost_blocks", sensing->lost_blocks);
+    link_unsigned("lost_blocks", status->lost_blocks);
     link_unsigned("lost_lines", link_lost_lines());
     link_unsigned("bad_commands", link_bad_commands());
     link_end();
@@ -97,7 +88,7 @@ static void write_labels(const uint16_t labels[MAINSIGHT_GROUPS]) {
     link_list_end();
 }
 
-void report_window(uint8_t phase, const mainsight_window_t *record) {
+void link_write_window(uint8_t phase, const mainsight_window_t *record) {
     link_begin("window");
     link_unsigned("phase", phase);
     MAINSIGHT_WINDOW_FIELDS(WRITE_NUMBER, WRITE_CLASS)
@@ -110,22 +101,22 @@ void report_window(uint8_t phase, const mainsight_window_t *record) {
     link_end();
 }
 
-static void write_disturbance(uint8_t phase, const mainsight_event_t *record) {
+static void write_event_fields(uint8_t phase, const mainsight_event_t *record) {
     link_unsigned("phase", phase);
     link_unsigned("id", record->id);
     MAINSIGHT_EVENT_FIELDS(WRITE_NUMBER, WRITE_CLASS)
 }
 
-void report_begun(uint8_t phase, const mainsight_event_t *event) {
+void link_write_begun(uint8_t phase, const mainsight_event_t *event) {
     link_begin("begun");
-    write_disturbance(phase, event);
+    write_event_fields(phase, event);
     link_end();
 }
 
-void report_event(uint32_t number, const link_record_t *record) {
+void link_write_event(uint32_t number, const link_record_t *record) {
     link_begin("event");
     link_unsigned("number", number);
-    write_disturbance(record->phase, &record->event);
+    write_event_fields(record->phase, &record->event);
     link_unsigned("level", record->level);
     link_list("pieces");
     for (const link_piece_t *piece = record->pieces; piece != record->pieces + 2; piece++) {
@@ -140,7 +131,7 @@ void report_event(uint32_t number, const link_record_t *record) {
     link_end();
 }
 
-void report_trace(uint32_t number, const link_trace_t *trace) {
+void link_write_trace(uint32_t number, const link_trace_t *trace) {
     link_begin("trace");
     link_unsigned("number", number);
     link_unsigned("start", trace->start);
@@ -158,7 +149,7 @@ void report_trace(uint32_t number, const link_trace_t *trace) {
     link_end();
 }
 
-void report_samples(const link_page_t *page) {
+void link_write_samples(const link_page_t *page) {
     link_begin("samples");
     link_unsigned("phase", page->phase);
     link_unsigned("start", page->start);
@@ -167,8 +158,7 @@ void report_samples(const link_page_t *page) {
     link_end();
 }
 
-void report_gap(uint32_t number) {
-    const sensing_gap_t *gap = &sensing_state()->gaps[number % SENSING_GAPS_KEPT];
+void link_write_gap(uint32_t number, const link_gap_t *gap) {
     link_begin("gap");
     link_unsigned("number", number);
     link_unsigned("start", gap->start);
@@ -177,8 +167,7 @@ void report_gap(uint32_t number) {
     link_end();
 }
 
-void report_replayed(void) {
-    const replay_result_t *result = replay_result();
+void link_write_replayed(const link_replayed_t *result) {
     link_begin("replayed");
     link_unsigned("start", result->start);
     link_unsigned("count", result->count);
@@ -187,7 +176,7 @@ void report_replayed(void) {
     link_end();
 }
 
-void report_reply(uint32_t tag, const char *error) {
+void link_write_reply(uint32_t tag, const char *error) {
     link_begin("reply");
     link_unsigned("tag", tag);
     if (error) {

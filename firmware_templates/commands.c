@@ -1,10 +1,10 @@
-#include "dialogue.h"
+#include "commands.h"
 
 #include "board.h"
+#include "link_messages.h"
 #include "link_parser.h"
 #include "link_writer.h"
 #include "replay.h"
-#include "report.h"
 #include "sensing.h"
 #include "settings.h"
 
@@ -25,32 +25,51 @@ static struct {
     bool due;
 } answer;
 
-/* What the host has yet to be told unasked. */
+/* How far the lines that need no command have got. */
 static struct {
     uint32_t last_gap, last_event;
     size_t running_slot;
     bool hello, status;
-} told;
+} sent;
 
 static uint32_t boot, load;
 static bool host_was_present;
 
 static void write_hello(void) {
-    report_hello();
-    told.hello = true;
-    told.last_gap = told.last_event = 0;
-    told.running_slot = 0;
+    static const char *const resets[] = {[BOARD_RESET_POWER] = "power",
+                                         [BOARD_RESET_WATCHDOG] = "watchdog",
+                                         [BOARD_RESET_OTHER] = "other"};
+    const link_hello_t hello = {
+        .serial = board_serial(),
+        .reset = resets[board_reset_cause()],
+        .crystal = board_clock_is_crystal(),
+        .nominal_mv = settings_current()->nominal_mv,
+        .levels = settings_current()->levels,
+    };
+    link_write_hello(&hello);
+    sent.hello = true;
+    sent.last_gap = sent.last_event = 0;
+    sent.running_slot = 0;
 }
 
 static void write_status(void) {
-    report_status(load);
-    told.status = true;
+    const sensing_state_t *sensing = sensing_state();
+    const link_status_t status = {
+        .samples = sensing->position,
+        .resumed = sensing->resumed,
+        .load_permille = load,
+        .gaps = sensing->gap_count,
+        .lost_blocks = sensing->lost_blocks,
+        .sensing = sensing->active,
+    };
+    link_write_status(&status);
+    sent.status = true;
 }
 
 static void write_event(void) {
     const link_record_t *record = link_events_held(answer.number);
     if (record) {
-        report_event(answer.number, record);
+        link_write_event(answer.number, record);
     } else {
         answer.error = not_held;
     }
@@ -59,7 +78,7 @@ static void write_event(void) {
 static void write_trace(void) {
     const link_record_t *record = link_events_held(answer.number);
     if (record && record->trace) {
-        report_trace(answer.number, &record->trace->holds.trace);
+        link_write_trace(answer.number, &record->trace->holds.trace);
     } else {
         answer.error = not_held;
     }
@@ -68,10 +87,14 @@ static void write_trace(void) {
 static void write_samples(void) {
     const link_page_t *page = link_page_find(answer.phase, answer.start, answer.end);
     if (page) {
-        report_samples(page);
+        link_write_samples(page);
         answer.start = page->start + page->count;
         answer.write = answer.start < answer.end ? write_samples : NULL;
     }
+}
+
+static void write_replayed(void) {
+    link_write_replayed(replay_result());
 }
 
 static uint32_t take_word(link_command_t *command, uint32_t highest) {
@@ -80,7 +103,7 @@ static uint32_t take_word(link_command_t *command, uint32_t highest) {
 
 /* Each of these returns why it refused, or NULL. */
 
-static const char *obey_ack(link_command_t *command) {
+static const char *handle_ack(link_command_t *command) {
     uint32_t for_boot = take_word(command, UINT32_MAX);
     uint32_t number = take_word(command, UINT32_MAX);
     if (!link_well_formed(command)) {
@@ -93,7 +116,7 @@ static const char *obey_ack(link_command_t *command) {
     return NULL;
 }
 
-static const char *obey_calibrate(link_command_t *command) {
+static const char *handle_calibrate(link_command_t *command) {
     settings_t wanted = *settings_current();
     wanted.nominal_mv = take_word(command, UINT32_MAX);
     for (int phase = 0; phase < BOARD_PHASES; phase++) {
@@ -110,7 +133,7 @@ static const char *obey_calibrate(link_command_t *command) {
     return settings_are(&wanted) ? NULL : "the flash did not keep the settings";
 }
 
-static const char *obey_replay(link_command_t *command) {
+static const char *handle_replay(link_command_t *command) {
     uint32_t level = take_word(command, HIGHEST_LEVEL);
     if (!link_well_formed(command)) {
         return bad_arguments;
@@ -119,17 +142,17 @@ static const char *obey_replay(link_command_t *command) {
     return NULL;
 }
 
-static const char *obey_feed(link_command_t *command, bool keep_rows) {
+static const char *handle_feed(link_command_t *command, bool keep_rows) {
     static uint16_t codes[LINK_MOST_CODES];
     uint64_t start = link_take_number(command, INT64_MAX);
     size_t block = take_word(command, LINK_MOST_CODES);
     size_t count = link_take_codes(command, codes);
-    answer.write = report_replayed;
+    answer.write = write_replayed;
     return link_well_formed(command) ? replay_feed(start, codes, count, block, keep_rows)
                                      : bad_arguments;
 }
 
-static const char *obey_verb(link_command_t *command) {
+static const char *handle_verb(link_command_t *command) {
     if (link_take_verb(command, "hello")) {
         answer.write = write_hello;
     } else if (link_take_verb(command, "status")) {
@@ -146,15 +169,15 @@ static const char *obey_verb(link_command_t *command) {
         answer.end = answer.start + link_take_number(command, INT64_MAX);
         answer.write = write_samples;
     } else if (link_take_verb(command, "ack")) {
-        return obey_ack(command);
+        return handle_ack(command);
     } else if (link_take_verb(command, "calibrate")) {
-        return obey_calibrate(command);
+        return handle_calibrate(command);
     } else if (link_take_verb(command, "replay")) {
-        return obey_replay(command);
+        return handle_replay(command);
     } else if (link_take_verb(command, "feed")) {
-        return obey_feed(command, false);
+        return handle_feed(command, false);
     } else if (link_take_verb(command, "rows")) {
-        return obey_feed(command, true);
+        return handle_feed(command, true);
     } else if (link_take_verb(command, "sense")) {
         replay_end();
     } else {
@@ -163,13 +186,13 @@ static const char *obey_verb(link_command_t *command) {
     return link_well_formed(command) ? NULL : bad_arguments;
 }
 
-static void obey(link_command_t *command) {
+static void handle(link_command_t *command) {
     if (answer.due && answer.tag == command->tag) {
-        return; /* an impatient repeat must not restart a long answer */
+        return; /* a command that the host repeats must not restart a long answer */
     }
     answer.tag = command->tag;
     answer.write = NULL;
-    answer.error = obey_verb(command);
+    answer.error = handle_verb(command);
     answer.due = true;
 }
 
@@ -180,55 +203,55 @@ static void write_answer(void) {
         write();
     }
     if (!answer.write) {
-        report_reply(answer.tag, answer.error);
+        link_write_reply(answer.tag, answer.error);
         answer.due = false;
     }
 }
 
-/* Returns false if there was nothing left to tell. */
+/* Returns false if there was nothing left to send. */
 static bool write_next(void) {
     const link_tally_t *tally = link_events_tally();
     uint32_t gap_count = sensing_state()->gap_count;
-    if (!told.hello) {
+    if (!sent.hello) {
         write_hello();
-    } else if (!told.status) {
+    } else if (!sent.status) {
         write_status();
     } else if (answer.due) {
         write_answer();
-    } else if (told.last_gap != gap_count) {
-        bool forgotten = gap_count - told.last_gap > SENSING_GAPS_KEPT;
-        told.last_gap = forgotten ? gap_count - SENSING_GAPS_KEPT + 1 : told.last_gap + 1;
-        report_gap(told.last_gap);
-    } else if (told.running_slot < LINK_RUNNING_SLOTS) {
-        const link_record_t *record = link_events_running(told.running_slot++);
+    } else if (sent.last_gap != gap_count) {
+        bool forgotten = gap_count - sent.last_gap > SENSING_GAPS_KEPT;
+        sent.last_gap = forgotten ? gap_count - SENSING_GAPS_KEPT + 1 : sent.last_gap + 1;
+        link_write_gap(sent.last_gap, &sensing_state()->gaps[sent.last_gap % SENSING_GAPS_KEPT]);
+    } else if (sent.running_slot < LINK_RUNNING_SLOTS) {
+        const link_record_t *record = link_events_running(sent.running_slot++);
         if (record) {
-            report_begun(record->phase, &record->event);
+            link_write_begun(record->phase, &record->event);
         }
-    } else if (told.last_event < tally->newest && tally->oldest <= tally->newest) {
-        told.last_event = told.last_event < tally->oldest ? tally->oldest : told.last_event + 1;
-        report_event(told.last_event, link_events_held(told.last_event));
+    } else if (sent.last_event < tally->newest && tally->oldest <= tally->newest) {
+        sent.last_event = sent.last_event < tally->oldest ? tally->oldest : sent.last_event + 1;
+        link_write_event(sent.last_event, link_events_held(sent.last_event));
     } else {
         return false;
     }
     return true;
 }
 
-void dialogue_init(void) {
+void commands_init(void) {
     boot = board_random();
     link_writer_restart(boot);
 }
 
-void dialogue_tick(uint32_t load_permille) {
+void commands_tick(uint32_t load_permille) {
     load = load_permille;
-    told.status = false;
+    sent.status = false;
 }
 
-bool dialogue_serve(void) {
+bool commands_serve(void) {
     bool host_present = board_host_present();
     if (host_present != host_was_present) {
         host_was_present = host_present;
         link_writer_restart(boot);
-        told.hello = answer.due = false;
+        sent.hello = answer.due = false;
         replay_end();
     }
     uint8_t received[RECEIVE_BYTES];
@@ -236,7 +259,7 @@ bool dialogue_serve(void) {
     if (!host_present) {
         return received_count > 0;
     }
-    link_parse(received, received_count, obey);
+    link_parse(received, received_count, handle);
 
     size_t unsent_count = 0;
     const uint8_t *unsent = link_unsent(&unsent_count);

@@ -1,0 +1,54 @@
+/* Writes each kind of line that docs/protocol.md specifies, from the values that it is given. */
+#ifndef LINK_MESSAGES_H
+#define LINK_MESSAGES_H
+
+#include "link_events.h"
+#include "mainsight.h"
+
+#define LINK_MOST_ROWS 8
+
+/* What a greeting says beyond the model and board_config.h. */
+typedef struct {
+    const char *serial;
+    const char *reset; /* "power", "watchdog" or "other" */
+    bool crystal;
+    uint32_t nominal_mv;
+    const uint32_t *levels; /* one for each phase */
+} link_hello_t;
+
+/* What a status says beyond the link's own counts. */
+typedef struct {
+    uint64_t samples, resumed;
+    uint32_t load_permille, gaps, lost_blocks;
+    bool sensing;
+} link_status_t;
+
+/* Samples that were not watched. */
+typedef struct {
+    uint64_t start, length;
+    const char *cause;
+} link_gap_t;
+
+/* The rows of mainsight_probe() for codes that the host fed. */
+typedef struct {
+    uint64_t start;
+    size_t count;
+    uint32_t checksum;
+    size_t row_count;
+    int32_t rows[LINK_MOST_ROWS][MAINSIGHT_PROBE_COUNT];
+} link_replayed_t;
+
+void link_write_hello(const link_hello_t *hello);
+void link_write_status(const link_status_t *status);
+void link_write_window(uint8_t phase, const mainsight_window_t *record);
+void link_write_begun(uint8_t phase, const mainsight_event_t *event);
+void link_write_event(uint32_t number, const link_record_t *record);
+void link_write_trace(uint32_t number, const link_trace_t *trace);
+void link_write_samples(const link_page_t *page);
+void link_write_gap(uint32_t number, const link_gap_t *gap);
+void link_write_replayed(const link_replayed_t *result);
+
+/* `error` is NULL for a command that was carried out. */
+void link_write_reply(uint32_t tag, const char *error);
+
+#endif
