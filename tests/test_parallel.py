@@ -16,19 +16,20 @@ from mainsight.workflows.classify import Settings
 
 @pytest.fixture
 def eager(monkeypatch):
-    """Any amount of work is worth processes."""
+    """A few items are worth processes."""
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
-    monkeypatch.setattr(parallel, "_WORTH_PROCESSES_S", 0)
-    monkeypatch.setattr(parallel, "_LONG_S", float("inf"))
+    monkeypatch.setattr(parallel, "WORTH_PROCESSES", 10)
+    monkeypatch.setattr(parallel, "_PROCESS_ROUND", 5)
 
 
-def test_work_moves_to_processes_with_its_order_and_progress_kept(eager):
+@pytest.mark.parametrize(("count", "where"), [(9, "thread"), (25, "process")])
+def test_the_count_chooses_threads_or_processes_with_order_and_progress_kept(eager, count, where):
     fractions = []
     results = parallel.on_every_core(
-        range(30), lambda n, _: (n, "thread"), lambda n: (n, "process"), fractions.append
+        range(count), lambda n, _: (n, "thread"), lambda n: (n, "process"), fractions.append
     )
-    assert list(results) == [(n, "thread" if n < 8 else "process") for n in range(30)]
-    assert len(fractions) == 30 and fractions[8:] == [n / 30 for n in range(9, 31)]
+    assert list(results) == [(n, where) for n in range(count)]
+    assert len(fractions) >= 3 and max(fractions) == 1
 
 
 def test_processes_find_what_threads_find_and_a_bad_file_stops_neither(eager, tmp_path):

@@ -3,6 +3,7 @@ from . import learning as learning
 from .collecting.job import Collected as Collected
 from .device.discovery import connect as connect
 from .device.emulators.emulator import Emulator as Emulator
+from .device.front_end import Calibration as Calibration
 from .device.link import Link as Link
 from .exporting.entries import Exported as Exported
 from .model.file import load_model as load_model
@@ -33,7 +34,6 @@ from .toolchain.firmware import Image as Image
 from .verification.results import Verification as Verification
 from .web.server import serve as serve
 from .workflows.build import build as build
-from .workflows.calibrate import Calibration as Calibration
 from .workflows.calibrate import calibrate as calibrate
 from .workflows.cases import Case as Case
 from .workflows.collect.run import collect as collect

@@ -5,8 +5,7 @@ Python, so they need processes, and those take about a second to start.
 """
 
 import os
-import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -16,9 +15,11 @@ from mainsight.progress import Progress
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_WORTH_PROCESSES_S = 2.0  # of work left
-_LONG_S = 2.0  # for one piece; a process could not report its progress
-_ROUND_S = 2.0  # of work given to processes at a time, so that results do not pile up unread
+WORTH_PROCESSES = 500
+"""A short recording takes about 4 ms, so it needs this many to repay the start of processes."""
+
+# Items given to each worker at a time, so that results do not pile up unread.
+_THREAD_ROUND, _PROCESS_ROUND = 2, 200
 
 
 def on_every_core(
@@ -29,20 +30,9 @@ def on_every_core(
 ) -> Iterator[Result]:
     """The result for each item, in order. Without `in_process`, only threads are used."""
     workers = os.cpu_count() or 1
-    done = 0
-    for results, each_s in _in_threads(items, in_thread, workers, progress):
-        yield from results
-        done += len(results)
-        # The first round also pays for imports and for the compiler, so it is not believed.
-        worth = done > len(results) and each_s * (len(items) - done) > _WORTH_PROCESSES_S
-        if in_process and workers > 1 and worth and each_s < _LONG_S:
-            break
-    else:
-        return
-    step = max(4 * workers, int(_ROUND_S / each_s))
-    for count, result in enumerate(_in_processes(items[done:], in_process, step), done + 1):
-        progress(count / len(items))
-        yield result
+    if in_process and workers > 1 and len(items) >= WORTH_PROCESSES:
+        return _in_processes(items, in_process, workers, progress)
+    return _in_threads(items, in_thread, workers, progress)
 
 
 def _in_threads(
@@ -50,8 +40,7 @@ def _in_threads(
     work: Callable[[Item, Progress], Result],
     workers: int,
     progress: Progress,
-) -> Generator[tuple[list[Result], float]]:
-    """The results of a few items at a time, and the mean time that one took."""
+) -> Iterator[Result]:
     total, stopping = 0.0, False
 
     def watched(item: Item) -> Result:
@@ -70,22 +59,27 @@ def _in_threads(
 
     with ThreadPoolExecutor(workers) as pool:
         try:
-            for first in range(0, len(items), 2 * workers):
-                began_s = time.perf_counter()
-                results = list(pool.map(watched, items[first : first + 2 * workers]))
-                yield results, (time.perf_counter() - began_s) / len(results)
+            for batch in _rounds(items, _THREAD_ROUND * workers):
+                yield from list(pool.map(watched, batch))
         finally:
             stopping = True
 
 
 def _in_processes(
-    items: Sequence[Item], work: Callable[[Item], Result], step: int
+    items: Sequence[Item], work: Callable[[Item], Result], workers: int, progress: Progress
 ) -> Iterator[Result]:
     from joblib import Parallel, delayed
 
     with ignoring_interrupts():
         starting = Parallel(n_jobs=-1, return_as="generator")([delayed(int)()])
     list(starting)
+    done = 0
     with Parallel(n_jobs=-1) as pool:
-        for first in range(0, len(items), step):
-            yield from pool(delayed(work)(item) for item in items[first : first + step])
+        for batch in _rounds(items, _PROCESS_ROUND * workers):
+            yield from pool(delayed(work)(item) for item in batch)
+            done += len(batch)
+            progress(done / len(items))
+
+
+def _rounds(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+    return (items[first : first + size] for first in range(0, len(items), size))

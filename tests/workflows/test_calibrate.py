@@ -5,12 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mainsight.device.front_end import measure
 from mainsight.device.link import Link
 from mainsight.device.protocol import Begun, Window
 from mainsight.errors import InputError, MainsightError
 from mainsight.model.thresholds import PU
 from mainsight.sensor.results import flag_names
-from mainsight.workflows.calibrate import calibrate, measure
+from mainsight.workflows.calibrate import calibrate
 from tests.device.native import LEVEL, native_board, wait_for
 from tests.tools import run, run_json
 

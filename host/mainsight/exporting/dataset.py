@@ -1,18 +1,17 @@
-"""One .npz file with a row for each event. It needs no pickles, and is written in flat memory."""
+"""One .npz file with a row for each event."""
 
-import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from mainsight.errors import InputError
 from mainsight.exporting.entries import COLUMNS, Entry, Exported, origin, scale_of
 from mainsight.model.features import FEATURES
 from mainsight.progress import Progress
+from mainsight.recordings.formats.arrays_writer import write_npz
 from mainsight.replay import fingerprint
 from mainsight.sensor.results import EVENT_QUANTITIES
 from mainsight.store.records import Waveform
@@ -62,16 +61,13 @@ def write_dataset(
     arrays |= {"rate_hz": rate_hz, "line_hz": line_hz, "nominal_rms": 1.0, **origin(store)}
     arrays["feature_names"] = [*FEATURES, "duration"]
     width = int(arrays["lengths"].max())
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
-        with archive.open("waveforms.npy", "w", force_zip64=True) as member:
-            header = {"descr": "<f4", "fortran_order": False, "shape": (len(rows), width)}
-            npy.write_array_header_1_0(member, header)
-            for done, row in enumerate(rows):
-                member.write(_row(store.waveforms(row["id"]), row["lengths"], width).tobytes())
-                progress(done / len(rows))
+
+    def waveforms() -> Iterator[NDArray[np.float32]]:
+        for done, row in enumerate(rows):
+            yield _row(store.waveforms(row["id"]), row["lengths"], width)
+            progress(done / len(rows))
+
+    write_npz(path, arrays, waveforms(), (len(rows), width))
     return Exported(len(rows), int(np.sum(arrays["y"] == "")), left_out, in_two)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 from importlib.metadata import version
 
 import numpy as np
@@ -9,6 +10,7 @@ from msgspec.structs import asdict
 
 from mainsight.progress import Progress
 from mainsight.recordings.exported import moment
+from mainsight.recordings.formats.clip import Clip
 from mainsight.store.filters import Filter
 from mainsight.store.moments import grouped
 from mainsight.store.records import StoredEvent, Waveform, training_label
@@ -66,11 +68,31 @@ def origin(store: Store) -> dict[str, str]:
     return {"store": store.path.name, "exported_by": f"mainsight {version('mainsight')}"}
 
 
-def nominal_of(event: StoredEvent) -> tuple[float, str]:
-    """The nominal RMS and its unit. Only a calibrated board knows it in volts."""
+def clip_of(entry: Entry, piece: Waveform) -> Clip:
+    """The trigger is the event's start or, for a piece that holds only its end, that."""
+    event = entry.event
+    nominal, unit = 1.0, "pu"
     if event.nominal_volts and "uncalibrated" not in event.flags:
-        return event.nominal_volts, "V"
-    return 1.0, "pu"
+        nominal, unit = event.nominal_volts, "V"
+    gain, offset = scale_of(piece, nominal)
+    start_s = piece.start_s - event.start_s
+    start = event.time + timedelta(seconds=start_s)
+    trigger = event.time + timedelta(seconds=event.duration_s * (start > event.time))
+    return Clip(
+        codes=piece.codes,
+        gain=gain,
+        offset=offset,
+        unit=unit,
+        nominal=nominal,
+        channel=event.channel,
+        device=event.device,
+        rate_hz=piece.rate_hz,
+        line_hz=piece.line_hz,
+        start=start,
+        trigger=max(start, trigger),
+        start_s=start_s,
+        notes=entry.fields() | {"time_zone": "UTC"},
+    )
 
 
 def scale_of(piece: Waveform, nominal: float) -> tuple[float, float]:

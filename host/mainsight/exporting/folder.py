@@ -2,19 +2,28 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Literal
 
 from mainsight.errors import InputError
-from mainsight.exporting.entries import Entry, Exported, origin
-from mainsight.exporting.formats import WRITERS, Format
+from mainsight.exporting.entries import Entry, Exported, clip_of, origin
 from mainsight.recordings.exported import folder_of
+from mainsight.recordings.formats.clip import Clip
+from mainsight.recordings.formats.comtrade_writer import write_comtrade
+from mainsight.recordings.formats.text_writer import write_csv
 from mainsight.store.records import StoredEvent, training_label
 from mainsight.store.store import Store
 
+Format = Literal["comtrade", "csv"]
+
 INDEX = "events.jsonl"
+WRITERS: dict[Format, Callable[[Path, Clip], list[Path]]] = {
+    "comtrade": write_comtrade,
+    "csv": write_csv,
+}
 
 
 def write_folder(store: Store, entries: Iterable[Entry], folder: Path, form: Format) -> Exported:
@@ -37,7 +46,7 @@ def write_folder(store: Store, entries: Iterable[Entry], folder: Path, form: For
             for number, piece in enumerate(pieces, 1):
                 part = f"_part{number}" * (len(pieces) > 1)
                 stem = place / f"{entry.group}_{event.id}_{event.channel}{part}"
-                files += WRITERS[form](stem, entry, piece)
+                files += WRITERS[form](stem, clip_of(entry, piece))
             names = [path.relative_to(folder).as_posix() for path in files]
             more = {"files": names, "rms": _rms_trace(store, event)}
             print(json.dumps(entry.fields() | source | more), file=index)

@@ -11,6 +11,8 @@ from mainsight.recordings.reader import read
 from mainsight.sensor.results import Event, Window
 from mainsight.workflows.classify import Analysis, Settings
 
+_LONG_BYTES = 2 << 20
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -62,4 +64,14 @@ def classify_files(
     def in_process(path: Path) -> Outcome:
         return work(path, silent, stream=False)
 
-    return on_every_core(paths, work, None if keep_analysis else in_process, progress)
+    # A process returns a file's windows all at once, which suits only short files.
+    portable = not keep_analysis and not (
+        find_windows and any(_is_long(path) for path in paths if path.name)
+    )
+    return on_every_core(paths, work, in_process if portable else None, progress)
+
+
+def _is_long(path: Path) -> bool:
+    """A COMTRADE recording's samples are in the .dat file beside it."""
+    files = path, path.with_suffix(".dat"), path.with_suffix(".DAT")
+    return any(file.is_file() and file.stat().st_size > _LONG_BYTES for file in files)

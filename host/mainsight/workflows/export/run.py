@@ -9,8 +9,7 @@ from mainsight.arguments import StrPath
 from mainsight.errors import InputError
 from mainsight.exporting.dataset import write_dataset
 from mainsight.exporting.entries import COLUMNS, Exported, entries
-from mainsight.exporting.folder import new_folder, write_folder
-from mainsight.exporting.formats import WRITERS, Format
+from mainsight.exporting.folder import WRITERS, Format, new_folder, write_folder
 from mainsight.files import new_file
 from mainsight.progress import Progress, part, silent
 from mainsight.recordings.reader import SUFFIXES

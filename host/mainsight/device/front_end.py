@@ -1,0 +1,174 @@
+"""Measures what a front end gives the ADC, and says what is wrong with it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mainsight.arrays import Codes
+from mainsight.device.protocol import CODE_LIMIT, Hello
+from mainsight.model.thresholds import PU
+
+_MID_CODE = CODE_LIMIT // 2
+_GOOD_PEAK = 900
+_NO_SIGNAL_RMS = 30
+_HARMONICS = 50
+_KAISER_BETA, _LOBE_BINS = 9, 3.5  # a tone leaks less than -65 dB outside its lobe
+_PADDING = 8
+
+
+@dataclass(frozen=True)
+class Signal:
+    """What a phase's ADC sees. Sizes are in codes."""
+
+    bias: float
+    rms: float
+    lowest: int
+    highest: int
+    frequency_hz: float
+    distortion: float
+    snr_db: float
+    swing: float
+    """Of the one-cycle RMS, as a share of the RMS."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Of one phase."""
+
+    channel: str
+    volts: float
+    nominal: float
+    signal: Signal
+
+    @property
+    def level(self) -> float:
+        """The RMS, in codes, that the declared voltage would give."""
+        return self.signal.rms * self.nominal / self.volts
+
+    @property
+    def peak(self) -> float:
+        return self.level * math.sqrt(2)
+
+    @property
+    def headroom_pu(self) -> float:
+        return (_MID_CODE - abs(self.signal.bias - _MID_CODE)) / self.peak
+
+
+def measure(codes: Codes, rate_hz: int) -> Signal:
+    """Means are tapered, so the codes need not hold a whole number of cycles."""
+    taper = np.kaiser(codes.size, _KAISER_BETA)
+    bias = float(np.average(codes, weights=taper))
+    wave = codes - bias
+    rms = math.sqrt(np.average(wave**2, weights=taper))
+
+    power = np.abs(np.fft.rfft(wave * taper, _PADDING * codes.size)) ** 2 + 1e-9
+    frequencies_hz = np.fft.rfftfreq(_PADDING * codes.size, 1 / rate_hz)
+    lobe_hz = _LOBE_BINS * rate_hz / codes.size
+    lobe = abs(frequencies_hz - frequencies_hz[power.argmax()]) < lobe_hz
+    line_hz = float(np.average(frequencies_hz[lobe], weights=power[lobe]))
+    order = np.minimum(np.rint(frequencies_hz / line_hz), _HARMONICS)
+    harmonic = abs(frequencies_hz - order * line_hz) < lobe_hz
+    noise = power[~harmonic].sum() / np.mean(~harmonic)
+
+    cycle = min(round(rate_hz / line_hz), codes.size)
+    cycles = np.sqrt(np.convolve(wave**2, np.full(cycle, 1 / cycle), "valid"))
+    return Signal(
+        bias,
+        rms,
+        int(codes.min()),
+        int(codes.max()),
+        line_hz,
+        distortion=math.sqrt(power[harmonic & (order > 1)].sum() / power[lobe].sum()),
+        snr_db=10 * math.log10(power[lobe].sum() / noise),
+        swing=float(np.ptp(cycles)) / max(rms, 1),
+    )
+
+
+def fault_of(phase: Calibration, hello: Hello) -> str | None:
+    """The first reason that a calibration would be wrong. Later checks rely on earlier ones."""
+    signal, bias_advice = phase.signal, _bias_advice(phase.signal)
+    above, below = signal.highest - signal.bias, signal.bias - signal.lowest
+    if signal.rms < _NO_SIGNAL_RMS:
+        return (
+            f"There is no signal: {signal.rms:.0f} codes RMS about a bias of {signal.bias:.0f}. "
+            "Check that the adapter gives AC and is plugged in, and that it reaches this ADC pin."
+        )
+    if signal.lowest == 0 or signal.highest == CODE_LIMIT - 1:
+        advice = bias_advice or "Make it smaller: double R1, or turn a module's trimmer down."
+        return f"The signal is clipped at code {signal.lowest and signal.highest}. {advice}"
+    if abs(signal.bias - _MID_CODE) > 900:  # the sensor follows it up to 1024 from the middle
+        return bias_advice
+    if abs(signal.frequency_hz / hello.line_hz - 1) > 0.06:
+        other_hz = 110 - hello.line_hz
+        mains = abs(signal.frequency_hz / other_hz - 1) <= 0.06
+        advice = f"Run mainsight flash --line-hz {other_hz}." if mains else "Check the wiring."
+        return (
+            f"The signal is at {signal.frequency_hz:.1f} Hz, and the board expects "
+            f"{hello.line_hz} Hz. {advice}"
+        )
+    if signal.swing > 0.05:
+        return (
+            f"The voltage moved by {signal.swing:.0%} during the measurement. Try again when it is "
+            "steady, and look for a loose wire."
+        )
+    if phase.peak < 200 or phase.headroom_pu < hello.thresholds[2] / PU + 0.1:
+        return f"{_size(phase)} {bias_advice or _size_advice(phase)}"
+    if signal.snr_db < 30:
+        return _noise(signal)
+    if signal.distortion > 0.12 or abs(above - below) > 0.1 * max(above, below):
+        return f"The wave is flattened or lopsided. {_distortion(signal)}"
+    return None
+
+
+def doubts_of(phase: Calibration, hello: Hello) -> Iterator[str]:
+    signal = phase.signal
+    sag, _, swell, _ = (value / PU for value in hello.thresholds)
+    if advice := _bias_advice(signal):
+        yield advice
+    if phase.peak < 400 or phase.headroom_pu < 1.8:
+        yield f"{_size(phase)} {_size_advice(phase)}"
+    if signal.snr_db < 35:
+        yield _noise(signal)
+    if signal.distortion > 0.08:
+        yield _distortion(signal)
+    if not sag <= phase.volts / phase.nominal <= swell:
+        yield (
+            f"{phase.volts:g} V is outside the thresholds for {phase.nominal:g} V, so the board "
+            "will report an event at once. Check --nominal."
+        )
+
+
+def _bias_advice(signal: Signal) -> str | None:
+    if abs(signal.bias - _MID_CODE) <= 250:
+        return None
+    return (
+        f"The bias is {signal.bias:.0f} codes, and should be near {_MID_CODE}. Check R2 and R3, "
+        "and that R2 goes to 3.3 V."
+    )
+
+
+def _size(phase: Calibration) -> str:
+    return (
+        f"{phase.nominal:g} V gives a peak of {phase.peak:.0f} codes, where about {_GOOD_PEAK} is "
+        f"best, and swells clip at {phase.headroom_pu:.2f} pu."
+    )
+
+
+def _size_advice(phase: Calibration) -> str:
+    return f"Multiply R1 by about {phase.peak / _GOOD_PEAK:.2g}."
+
+
+def _noise(signal: Signal) -> str:
+    return (
+        f"The noise is only {signal.snr_db:.0f} dB below the signal, and under 35 dB it raises "
+        "false events. Check C1, C2 and the ground, and keep the wires short and away from drives."
+    )
+
+
+def _distortion(signal: Signal) -> str:
+    return (
+        f"Distortion is {signal.distortion:.0%}. Unless the supply is that bad, the front end "
+        "clips: turn a module's trimmer down, or use an adapter rated for this voltage."
+    )
