@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from mainsight.sensor.results import EVENT_QUANTITIES, WINDOW_QUANTITIES
 from mainsight.store.records import Boot
-from mainsight.store.writer import BootWriter, Measured, Reading
+from mainsight.store.writer import BootWriter, EventRow, TrendRow
 
 RATE_HZ = 12_800
 WARMUP = 1280
@@ -35,7 +35,7 @@ def measured(serial, at_s=None, duration_s=0.1, **changes):
         "kurtosis_max": 30.0,
         "kurtosis_min": -1.5,
     }
-    return Measured(**_with_quantities(fields | changes, EVENT_QUANTITIES))
+    return EventRow(**_with_quantities(fields | changes, EVENT_QUANTITIES))
 
 
 def snapshot(at_s, **changes):
@@ -55,7 +55,7 @@ def reading(at_s, rms_pu=1.0, **changes):
         "frequency_hz": 50.0,
         "distortion": 0.03,
     }
-    return Reading(**_with_quantities(fields | changes, WINDOW_QUANTITIES))
+    return TrendRow(**_with_quantities(fields | changes, WINDOW_QUANTITIES))
 
 
 def _with_quantities(fields, names):

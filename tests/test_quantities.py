@@ -43,7 +43,7 @@ def test_the_c_records_list_the_fields_of_the_rows_in_order():
 
 
 def test_the_lines_have_every_field_of_the_c_records():
-    assert set(c_fields("EVENT")) <= set(protocol.Disturbance.__struct_fields__)
+    assert set(c_fields("EVENT")) <= set(protocol.EventLine.__struct_fields__)
     assert set(c_fields("WINDOW")) <= set(protocol.Window.__struct_fields__)
 
 

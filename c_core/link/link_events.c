@@ -58,7 +58,7 @@ static void make_room(void) {
     }
 }
 
-/* This ends, because the pool is larger than the history. */
+/* The loop always ends, because the pool is larger than the history. */
 static link_page_t *take_page(uint64_t now) {
     link_page_t *page = link_page_take(now, first_kept);
     while (!page) {

@@ -20,7 +20,7 @@ static struct {
 
 static const char hex_digits[] = "0123456789abcdef";
 
-/* Takes `count` bytes of the buffer, or dooms the line and returns NULL. */
+/* Takes `count` bytes of the buffer, or marks the line as dropped and returns NULL. */
 static uint8_t *reserve(size_t count) {
     size_t start = writer.end;
     if (start >= BUFFER_BYTES || count > BUFFER_BYTES - start) {

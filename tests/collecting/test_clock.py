@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from mainsight.collecting.clock import Clock, Sighting
+from mainsight.collecting.clock import Clock, Timestamp
 from mainsight.store.store import Store
 from tests.stores import RATE_HZ, STARTED, begin_boot, measured
 
@@ -33,7 +33,7 @@ class World:
             heard_s = self.true_s + late_s
             wall_s = STARTED.timestamp() + heard_s + self.host_error_s
             sample = self.sample() // 64 * 64
-            self.clock.observe(writer, Sighting(sample, wall_s, heard_s - self.slept_s))
+            self.clock.observe(writer, Timestamp(sample, wall_s, heard_s - self.slept_s))
             self.true_s += 1
         writer.advance(last_sample=sample)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from mainsight.collecting import board as board_module
-from mainsight.collecting.clock import Sighting
+from mainsight.collecting.clock import Timestamp
 from mainsight.collecting.held import save_held_events
 from mainsight.device import link as link_module
 from mainsight.device.link import Link, LinkError, PortInUseError
@@ -43,7 +43,7 @@ def brisk(monkeypatch):
 @pytest.fixture
 def in_step(monkeypatch):
     """The host's clocks keep pace with the board, which is far faster than real time."""
-    monkeypatch.setattr(Sighting, "now", lambda n: Sighting(n, 1e9 + n / RATE_HZ, n / RATE_HZ))
+    monkeypatch.setattr(Timestamp, "now", lambda n: Timestamp(n, 1e9 + n / RATE_HZ, n / RATE_HZ))
 
 
 class Collecting:
@@ -109,9 +109,9 @@ def test_a_step_of_the_host_s_clock_moves_earlier_events_with_it(rig, path, monk
     error_s = -3600
 
     def now(sample):
-        return Sighting(sample, 1e9 + sample / RATE_HZ + error_s, sample / RATE_HZ)
+        return Timestamp(sample, 1e9 + sample / RATE_HZ + error_s, sample / RATE_HZ)
 
-    monkeypatch.setattr(Sighting, "now", now)
+    monkeypatch.setattr(Timestamp, "now", now)
     with collecting(path, rig.port) as job:
         rig.play(SAGS[0])
         job.stored(1)

@@ -3,7 +3,7 @@
 import pytest
 
 from mainsight.device import discovery
-from mainsight.device.discovery import FollowedPort, StrangerError, connect, find_ports, identify
+from mainsight.device.discovery import FollowedPort, OtherDeviceError, connect, find_ports, identify
 from mainsight.device.link import LinkError
 from mainsight.device.protocol import Reply
 from mainsight.errors import InputError
@@ -33,7 +33,7 @@ def test_a_doubtful_port_is_listened_to_and_never_written_to(plugged, monkeypatc
     with Terminal(chatter=b"temperature 21.5\r\n") as stranger:
         plugged.append(usb_port(stranger.name, "B", **ST_LINK))
         monkeypatch.setattr(discovery, "_LISTEN_S", 0.2)
-        with pytest.raises(StrangerError, match="does not run mainsight"):
+        with pytest.raises(OtherDeviceError, match="does not run mainsight"):
             connect()
         monkeypatch.setattr(discovery, "_LISTEN_S", 60)
         stranger.chatter = encode_line(Reply(boot=1, seq=1, tag=1))

@@ -2,14 +2,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mainsight.reporting.disturbances import combine
-from mainsight.reporting.site import Finding, Supply
+from mainsight.reporting.site import PhaseEvent, Supply
 
 THREE = Supply("A", 3, 50)
 
 
 def event(channel, start_s, duration_s, pu, type_=None, supply=THREE, flags=()):
     type_ = type_ or ("interruption" if pu < 0.1 else "sag" if pu < 1 else "swell")
-    return Finding(supply, channel, type_, "", start_s, start_s, duration_s, pu, 230, flags, None)
+    return PhaseEvent(
+        supply, channel, type_, "", start_s, start_s, duration_s, pu, 230, flags, None
+    )
 
 
 def facts(*events):

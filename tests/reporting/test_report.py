@@ -130,11 +130,11 @@ def test_a_period_counts_the_time_before_and_after_the_sensor_and_an_outage_in_p
         since, until = (STARTED + timedelta(seconds=s) for s in (first_s, last_s))
         return site_of_store(store, since=since, until=until, **options)
 
-    assert [found.type for found in site(100, 200).findings] == ["interruption"]
+    assert [found.type for found in site(100, 200).phase_events] == ["interruption"]
     wide = site(-100, 900)
     assert wide.end - wide.start == 1000
     assert [wide.watched_s(lane) for lane in wide.gaps] == pytest.approx([400, 50])
-    assert not site(0, 400, device="other").findings
+    assert not site(0, 400, device="other").phase_events
     with pytest.raises(InputError, match=r"no sensor X\. It has E6605838, OTHER"):
         site(0, 400, device="X")
 

@@ -6,7 +6,7 @@ from mainsight.errors import InputError
 from mainsight.store.filters import EVENTS_AND_SNAPSHOTS, Filter
 from mainsight.store.labels import set_label
 from mainsight.store.records import training_label
-from mainsight.store.writer import Stretch
+from mainsight.store.writer import ClockSegment
 from tests.stores import RATE_HZ, STARTED, WARMUP, begin_boot, measured, snapshot
 
 
@@ -113,5 +113,5 @@ def test_a_new_stretch_of_clock_moves_only_the_events_in_it(store):
     writer = begin_boot(store)
     for number in (1, 20):
         writer.add_event(measured(number))
-    writer.set_clock(Stretch(10 * RATE_HZ, after(100).timestamp(), 2 / RATE_HZ))
+    writer.set_clock(ClockSegment(10 * RATE_HZ, after(100).timestamp(), 2 / RATE_HZ))
     assert [event.time for event in store.events()] == [after(1), after(120)]

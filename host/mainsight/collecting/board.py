@@ -10,12 +10,12 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from mainsight.collecting import convert
-from mainsight.collecting.clock import Sighting
+from mainsight.collecting.clock import Timestamp
 from mainsight.collecting.job import Job
 from mainsight.collecting.snapshots import Snapshots
 from mainsight.device.link import Link, LinkError, RestartedError
 from mainsight.device.port import is_socket
-from mainsight.device.protocol import Begun, Disturbance, Event, Gap, Message, Status, Window
+from mainsight.device.protocol import Begun, Event, EventLine, Gap, Message, Status, Window
 from mainsight.device.waveforms import event_waveforms
 from mainsight.sensor.results import flag_names
 from mainsight.store.records import CAUSES
@@ -39,16 +39,16 @@ class BoardCollector:
         self._link, self._store, self._job = link, store, job
         self._hello = hello = link.hello
         status = link.status()
-        seen = Sighting.now(status.samples)
+        stamp = Timestamp.now(status.samples)
         boot = distinct_boot(store, convert.boot(hello), status.samples, status.events)
-        started = seen.wall_s - seen.sample / hello.rate_hz
+        started = stamp.wall_s - stamp.sample / hello.rate_hz
         self._writer = BootWriter(store, boot, started)
         self._clock = job.clocks[hello.serial]
         self._snapshots = Snapshots(link, job.snapshot_every_s)
         # An emulator begins to sample when it is connected to, and may outrun the host's clock.
         fresh_emulator = is_socket(link.port) and not self._writer.last_sample
-        run_samples = (seen.monotonic_s - job.began_s) * hello.rate_hz
-        self._run_start = 0 if fresh_emulator else seen.sample - run_samples
+        run_samples = (stamp.monotonic_s - job.began_s) * hello.rate_hz
+        self._run_start = 0 if fresh_emulator else stamp.sample - run_samples
         self._unsaved: list[Message] = []
         self._heard: dict[int, Event] = {}  # by number, until settled
         self._running: dict[tuple[int, int], Begun] = {}
@@ -76,12 +76,12 @@ class BoardCollector:
             raise
 
     def _step(self, *, last: bool) -> None:
-        before = Sighting.now(0)
+        before = Timestamp.now(0)
         status = self._link.status()
-        seen = Sighting.now(status.samples)
-        # The pair is no anchor if the host slept between the two, or the board's count has stopped.
-        usable = status.sensing and abs(seen.jump_since(before)) < _POLL_S
-        if usable and (step_s := self._clock.observe(self._writer, seen)):
+        stamp = Timestamp.now(status.samples)
+        # The timestamp cannot set the clock if the host slept meanwhile, or the board has stopped.
+        usable = status.sensing and abs(stamp.jump_since(before)) < _POLL_S
+        if usable and (step_s := self._clock.observe(self._writer, stamp)):
             self._note(f"the host's clock was moved by {step_s:+.1f} s, and this run's times too.")
         if status.samples and status.sensing != self._sensing:
             self._sensing = status.sensing
@@ -93,7 +93,7 @@ class BoardCollector:
             or status.events > self._writer.settled
             or status.gaps > self._gaps_settled
             or self._snapshots.waiting
-            or any(isinstance(message, Disturbance) for message in self._unsaved)
+            or any(isinstance(message, EventLine) for message in self._unsaved)
             or time.monotonic() - self._saved_s > _QUIET_COMMIT_S
         ):
             self._save()
@@ -113,7 +113,7 @@ class BoardCollector:
         deadline_s = time.monotonic() + wait_s
         while message := self._link.read(deadline_s - time.monotonic()):
             self._unsaved.append(message)
-            if isinstance(message, Disturbance):
+            if isinstance(message, EventLine):
                 deadline_s = min(deadline_s, time.monotonic())
             if self._link.arrived_s > deadline_s + _POLL_S:  # a board that never pauses
                 return
@@ -150,7 +150,7 @@ class BoardCollector:
             convert.add_waveform(self._writer, event_id, complete[0], window.level)
             self._job.count(snapshots=1)
 
-    def _add(self, line: Disturbance) -> int:
+    def _add(self, line: EventLine) -> int:
         ended = isinstance(line, Event)
         if ended:
             self._running.pop((line.phase, line.id), None)
@@ -216,7 +216,7 @@ class BoardCollector:
             self._missed_lines = -1
 
     def _mark_watched(self, status: Status) -> None:
-        # The count runs on while the board does not sense, and its windows do not.
+        # The sample count rises even while the board does not sense, so then windows decide.
         watched = status.samples if status.sensing else min(status.samples, self._windows_end)
         running_at = watched - _COMPLETION_WINDOWS * self._hello.window
         with self._store.database.transaction():

@@ -13,7 +13,7 @@ from mainsight.model.sizes import LEVEL_ONE
 from mainsight.model.thresholds import PU
 from mainsight.sensor.results import EVENT_QUANTITIES, WINDOW_QUANTITIES, flag_names, scaled
 from mainsight.store.records import Boot
-from mainsight.store.writer import BootWriter, Measured, Reading
+from mainsight.store.writer import BootWriter, EventRow, TrendRow
 
 
 def boot(hello: protocol.Hello) -> Boot:
@@ -32,8 +32,8 @@ def boot(hello: protocol.Hello) -> Boot:
     )
 
 
-def measured(line: protocol.Disturbance) -> Measured:
-    return Measured(
+def measured(line: protocol.EventLine) -> EventRow:
+    return EventRow(
         channel=CHANNELS[line.phase],
         sensor_id=line.id,
         number=line.number if isinstance(line, protocol.Event) else None,
@@ -46,10 +46,10 @@ def measured(line: protocol.Disturbance) -> Measured:
     )
 
 
-def snapshot(waveform: Waveform, windows: Sequence[protocol.Window]) -> Measured:
+def snapshot(waveform: Waveform, windows: Sequence[protocol.Window]) -> EventRow:
     """A snapshot is healthy only if all the windows that overlap it are."""
     label = next((window.label for window in windows if window.label != "healthy"), "healthy")
-    return Measured(
+    return EventRow(
         channel=CHANNELS[waveform.phase],
         sensor_id=None,
         number=None,
@@ -66,8 +66,8 @@ def snapshot(waveform: Waveform, windows: Sequence[protocol.Window]) -> Measured
     )
 
 
-def reading(window: protocol.Window, length: int) -> Reading:
-    return Reading(
+def reading(window: protocol.Window, length: int) -> TrendRow:
+    return TrendRow(
         channel=CHANNELS[window.phase],
         start=window.start,
         length=length,

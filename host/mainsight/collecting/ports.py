@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from mainsight.device import discovery
-from mainsight.device.discovery import FollowedPort, FoundPort, StrangerError
+from mainsight.device.discovery import FollowedPort, FoundPort, OtherDeviceError
 from mainsight.device.link import Link, LinkError, PortInUseError
 from mainsight.device.port import is_socket
 from mainsight.errors import MainsightError
@@ -30,7 +30,7 @@ class NamedPorts:
             self._unmet.discard(name)
         if link.hello.serial not in self._serials:
             link.close()
-            raise StrangerError(f"{name} is now another board, {link.hello.serial}. Leaving it.")
+            raise OtherDeviceError(f"{name} is now another board, {link.hello.serial}. Leaving it.")
         return link
 
     def is_fatal(self, name: str, error: MainsightError) -> bool:
@@ -64,7 +64,7 @@ class AnyPorts:
                 self._boards.add(port)
             link = Link(name)
         except MainsightError as error:
-            (self._strangers if isinstance(error, StrangerError) else self._failed).add(port)
+            (self._strangers if isinstance(error, OtherDeviceError) else self._failed).add(port)
             raise
         self._connected = True
         return link

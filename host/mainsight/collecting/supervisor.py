@@ -11,14 +11,14 @@ from mainsight.collecting.board import BoardCollector
 from mainsight.collecting.job import Job
 from mainsight.collecting.mqtt import Broker, Publisher
 from mainsight.collecting.ports import AnyPorts, NamedPorts
-from mainsight.device.discovery import StrangerError, no_board
+from mainsight.device.discovery import OtherDeviceError, no_board
 from mainsight.device.link import Link, LinkError, RestartedError
 from mainsight.errors import MainsightError
 from mainsight.store.store import Store
 
 _SCAN_S = 0.5
-_STRANGER_PAUSE_S = 5.0
-_GRACE_S = 6.0  # longer than a serial link's patience, so that its hint is heard
+_OTHER_DEVICE_PAUSE_S = 5.0
+_GRACE_S = 6.0  # longer than a serial link's timeout, so that its advice reaches the user
 
 
 class Supervisor:
@@ -95,8 +95,8 @@ class Supervisor:
             if self._ports.is_fatal(name, error):
                 raise
             self._trouble(name, error)
-            if isinstance(error, StrangerError):
-                self._pause(_STRANGER_PAUSE_S)
+            if isinstance(error, OtherDeviceError):
+                self._pause(_OTHER_DEVICE_PAUSE_S)
             return
         serial = link.hello.serial
         try:
@@ -112,7 +112,7 @@ class Supervisor:
         link = self._ports.open(name)
         if (first := self._connected.setdefault(link.hello.serial, name)) != name:
             link.close()
-            raise StrangerError(
+            raise OtherDeviceError(
                 f"{name} has the same serial number as {first}, as some cloned boards do. Give it "
                 "a collector and a store of its own."
             )

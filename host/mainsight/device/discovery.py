@@ -16,7 +16,7 @@ from mainsight.toolchain.boards import Board, all_boards
 _LISTEN_S = 2.5  # a board sends its status every second
 
 
-class StrangerError(LinkError):
+class OtherDeviceError(LinkError):
     """The port's device does not run mainsight."""
 
 
@@ -51,7 +51,7 @@ def find_ports() -> list[FoundPort]:
 
 
 def identify(port: FoundPort) -> None:
-    """Raises StrangerError unless the port is a board. If in doubt, it listens for a valid line."""
+    """Raises OtherDeviceError unless the port is a board. If in doubt, it listens for a valid line."""
     if port.certain:
         return
     splitter = protocol.LineSplitter()
@@ -60,7 +60,9 @@ def identify(port: FoundPort) -> None:
         while (left_s := deadline - time.monotonic()) > 0:
             if any(map(protocol.decode_line, splitter.split(opened.read(left_s)))):
                 return
-    raise StrangerError(f"{port.name} does not run mainsight. To install it, run mainsight flash.")
+    raise OtherDeviceError(
+        f"{port.name} does not run mainsight. To install it, run mainsight flash."
+    )
 
 
 def connect(port: str | None = None) -> Link:

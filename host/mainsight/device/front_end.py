@@ -19,7 +19,7 @@ _PADDING = 8
 
 
 @dataclass(frozen=True)
-class Signal:
+class InputSignal:
     """What a phase's ADC sees. Sizes are in codes."""
 
     bias: float
@@ -40,7 +40,7 @@ class Calibration:
     channel: str
     volts: float
     nominal: float
-    signal: Signal
+    signal: InputSignal
 
     @property
     def level(self) -> float:
@@ -56,7 +56,7 @@ class Calibration:
         return (_MID_CODE - abs(self.signal.bias - _MID_CODE)) / self.peak
 
 
-def measure(codes: Codes, rate_hz: int) -> Signal:
+def measure(codes: Codes, rate_hz: int) -> InputSignal:
     """Means are tapered, so the codes need not hold a whole number of cycles."""
     taper = np.kaiser(codes.size, _KAISER_BETA)
     bias = float(np.average(codes, weights=taper))
@@ -74,7 +74,7 @@ def measure(codes: Codes, rate_hz: int) -> Signal:
 
     cycle = min(round(rate_hz / line_hz), codes.size)
     cycles = np.sqrt(np.convolve(wave**2, np.full(cycle, 1 / cycle), "valid"))
-    return Signal(
+    return InputSignal(
         bias,
         rms,
         int(codes.min()),
@@ -140,7 +140,7 @@ def doubts_of(phase: Calibration, hello: Hello) -> Iterator[str]:
         )
 
 
-def _bias_advice(signal: Signal) -> str | None:
+def _bias_advice(signal: InputSignal) -> str | None:
     if abs(signal.bias - _MID_CODE) <= 250:
         return None
     return (
@@ -160,14 +160,14 @@ def _size_advice(phase: Calibration) -> str:
     return f"Multiply R1 by about {phase.peak / _GOOD_PEAK:.2g}."
 
 
-def _noise(signal: Signal) -> str:
+def _noise(signal: InputSignal) -> str:
     return (
         f"The noise is only {signal.snr_db:.0f} dB below the signal, and under 35 dB it raises "
         "false events. Check C1, C2 and the ground, and keep the wires short and away from drives."
     )
 
 
-def _distortion(signal: Signal) -> str:
+def _distortion(signal: InputSignal) -> str:
     return (
         f"Distortion is {signal.distortion:.0%}. Unless the supply is that bad, the front end "
         "clips: turn a module's trimmer down, or use an adapter rated for this voltage."

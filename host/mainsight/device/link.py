@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 
 from mainsight.device import protocol
 from mainsight.device.port import DisconnectedError, LinkError, Port, PortInUseError
-from mainsight.device.protocol import Event, Foreign, Hello, Message, Reply, Status, Trace
+from mainsight.device.protocol import Event, ForeignHello, Hello, Message, Reply, Status, Trace
 from mainsight.errors import MainsightError
 
 __all__ = ["Link", "LinkError", "PortInUseError", "RefusedError", "RestartedError", "SilenceError"]
@@ -176,7 +176,7 @@ class Link:
             if message is None:
                 self.damaged_lines += 1
                 continue
-            if isinstance(message, Foreign):
+            if isinstance(message, ForeignHello):
                 raise MainsightError(
                     f"{self.port}: the board speaks protocol {message.protocol}, and this "
                     f"mainsight speaks {protocol.VERSION}. Run mainsight flash to update it."

@@ -93,7 +93,7 @@ class Window(Line, frozen=True, tag="window"):
     labels: tuple[str, ...] = ()  # firmware 0.1.0 sends only `label`
 
 
-class Disturbance(Line, frozen=True, kw_only=True):
+class EventLine(Line, frozen=True, kw_only=True):
     phase: Phase
     id: Count
     type: str
@@ -111,11 +111,11 @@ class Disturbance(Line, frozen=True, kw_only=True):
     count: Count = 1
 
 
-class Begun(Disturbance, frozen=True, tag="begun"):
+class Begun(EventLine, frozen=True, tag="begun"):
     """What is known of an event that is still running."""
 
 
-class Event(Disturbance, frozen=True, tag="event"):
+class Event(EventLine, frozen=True, tag="event"):
     number: Positive
     level: int
     pieces: tuple[tuple[Count, PieceLength], ...]  # the start and length of each waveform held
@@ -176,20 +176,20 @@ _ENDING = b',"crc":"%08x"}'
 _ENDING_BYTES = len(_ENDING % 0)
 
 
-class Foreign(msgspec.Struct, frozen=True):
+class ForeignHello(msgspec.Struct, frozen=True):
     """The greeting of a board that speaks another version of the protocol."""
 
     protocol: int
 
 
-def decode_line(line: bytes) -> Message | Foreign | None:
+def decode_line(line: bytes) -> Message | ForeignHello | None:
     """The message in a line without its ending, or None if it is damaged."""
     if line[-_ENDING_BYTES:] != _ENDING % zlib.crc32(line[:-_ENDING_BYTES]):
         return None
     if line.startswith(b'{"is":"hello"'):
-        greeting = _parse(line, msgspec.json.Decoder(Foreign))
+        greeting = _parse(line, msgspec.json.Decoder(ForeignHello))
         if greeting and greeting.protocol != VERSION:
-            return Foreign(greeting.protocol)
+            return ForeignHello(greeting.protocol)
     message: Message | None = _parse(line, _DECODER)
     return message
 

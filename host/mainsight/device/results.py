@@ -7,7 +7,7 @@ from mainsight.device.protocol import CHANNELS, Hello
 from mainsight.sensor.results import Event, Source, Window, event_from, window_from
 
 
-def event_of(line: protocol.Disturbance, hello: Hello) -> Event:
+def event_of(line: protocol.EventLine, hello: Hello) -> Event:
     return event_from(asdict(line), hello, Source(channel=CHANNELS[line.phase]))
 
 

@@ -6,7 +6,7 @@ from os.path import realpath
 from pathlib import Path
 from typing import TypeVar
 
-from mainsight.device.discovery import FoundPort, StrangerError, find_ports, identify
+from mainsight.device.discovery import FoundPort, OtherDeviceError, find_ports, identify
 from mainsight.device.drives import Drive, find_drives, identify_drive
 from mainsight.device.link import LinkError
 from mainsight.errors import InputError, MainsightError
@@ -103,7 +103,7 @@ def _named_drive(path: Path, boards: list[Board]) -> Drive:
 def _runs_mainsight(port: FoundPort) -> bool:
     try:
         identify(port)
-    except StrangerError:
+    except OtherDeviceError:
         return False
     return True
 

@@ -15,7 +15,7 @@ Line = tuple[Floats, Floats]
 
 
 @dataclass(frozen=True)
-class Trace:
+class ChannelLines:
     channel: str
     wave: Line
     rms: Line
@@ -23,25 +23,25 @@ class Trace:
 
 @styled()
 def events_figure(
-    title: str, traces: Sequence[Trace], events: Sequence[Event], thresholds: Thresholds
+    title: str, channels: Sequence[ChannelLines], events: Sequence[Event], thresholds: Thresholds
 ) -> Figure:
-    figure = Figure(figsize=(10, 0.9 + 1.9 * len(traces)))
-    rows = figure.subplots(len(traces), sharex=True, squeeze=False)[:, 0]
+    figure = Figure(figsize=(10, 0.9 + 1.9 * len(channels)))
+    rows = figure.subplots(len(channels), sharex=True, squeeze=False)[:, 0]
     types = sorted({event.type for event in events})
     colours = {name: COLOURS[index % len(COLOURS)] for index, name in enumerate(types)}
-    for axes, trace in zip(rows, traces, strict=True):
-        axes.plot(*trace.wave, color=FAINT, linewidth=0.6)
-        (rms,) = axes.plot(*trace.rms, color=INK, linewidth=1.2, label="Urms(1/2)")
+    for axes, lines in zip(rows, channels, strict=True):
+        axes.plot(*lines.wave, color=FAINT, linewidth=0.6)
+        (rms,) = axes.plot(*lines.rms, color=INK, linewidth=1.2, label="Urms(1/2)")
         for limit in (thresholds.sag, thresholds.swell):
             axes.axhline(limit, color=INK, linewidth=0.5, linestyle=":")
         for name, colour in colours.items():
-            own = [e for e in events if (e.channel, e.type) == (trace.channel, name)]
+            own = [e for e in events if (e.channel, e.type) == (lines.channel, name)]
             spans = [(event.start_s, event.duration_s) for event in own]
             # The edge keeps an event of a few samples visible.
             axes.broken_barh(
                 spans, (0, 1), transform=axes.get_xaxis_transform(), color=colour, alpha=0.3, lw=2
             )
-        axes.set_ylabel(f"{trace.channel} (pu)")
+        axes.set_ylabel(f"{lines.channel} (pu)")
         axes.margins(x=0)
     rows[0].set_title(printable(title))
     rows[-1].set_xlabel("Time (s)")

@@ -8,7 +8,7 @@ import numpy as np
 from mainsight.arrays import envelope
 from mainsight.model.model import Model
 from mainsight.model.thresholds import PU
-from mainsight.plots.events import Line, Trace
+from mainsight.plots.events import ChannelLines, Line
 from mainsight.sensor.feed import Feed
 from mainsight.sensor.host import Reports
 from mainsight.sensor.results import Source
@@ -16,7 +16,9 @@ from mainsight.sensor.results import Source
 _POINTS = 20_000
 
 
-def channel_lines(feed: Feed, model: Model, played: Iterable[tuple[Source, Reports]]) -> Trace:
+def channel_lines(
+    feed: Feed, model: Model, played: Iterable[tuple[Source, Reports]]
+) -> ChannelLines:
     found = feed.survey
     length = sum(map(len, feed.stretches))
     gap = np.full(1, np.nan), np.full(1, np.nan)
@@ -40,7 +42,7 @@ def channel_lines(feed: Feed, model: Model, played: Iterable[tuple[Source, Repor
             yield offset_s + np.maximum(middles, 0) / model.rate_hz, reports.rms[:, 1] / PU
 
     halves = int(length / feed.rate_hz * 2 * model.line_hz)
-    return Trace(found.channel.name, _reduced(wave(), length), _reduced(rms(), halves))
+    return ChannelLines(found.channel.name, _reduced(wave(), length), _reduced(rms(), halves))
 
 
 def _reduced(pieces: Iterable[Line], count: int) -> Line:

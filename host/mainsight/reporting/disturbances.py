@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from operator import attrgetter
 
-from mainsight.reporting.site import Finding, Supply
+from mainsight.reporting.site import PhaseEvent, Supply
 from mainsight.reporting.standards import CURVES, ITIC, Verdict
 
 RMS_KINDS = ("dip", "interruption", "swell")
@@ -26,9 +26,9 @@ _ROUNDING_S = 2e-6  # starts and durations are each rounded to a microsecond
 @dataclass(frozen=True, slots=True)
 class Disturbance:
     kind: str
-    parts: list[Finding]
+    parts: list[PhaseEvent]
     """In order of their start."""
-    worst: Finding
+    worst: PhaseEvent
     duration_s: float
     flags: tuple[str, ...]
     verdicts: tuple[Verdict | None, ...]
@@ -58,11 +58,13 @@ class Disturbance:
         return outside, abs(1 - self.worst.magnitude_pu**2) * self.duration_s
 
 
-def combine(findings: Iterable[Finding]) -> list[Disturbance]:
+def combine(phase_events: Iterable[PhaseEvent]) -> list[Disturbance]:
     """In order of time."""
-    families: dict[tuple[Supply, str], list[Finding]] = defaultdict(list)
-    for finding in findings:
-        families[finding.supply, _FAMILIES.get(finding.type, finding.type)].append(finding)
+    families: dict[tuple[Supply, str], list[PhaseEvent]] = defaultdict(list)
+    for phase_event in phase_events:
+        families[phase_event.supply, _FAMILIES.get(phase_event.type, phase_event.type)].append(
+            phase_event
+        )
     combined = [
         _judged(family, parts)
         for (supply, family), members in families.items()
@@ -74,9 +76,9 @@ def combine(findings: Iterable[Finding]) -> list[Disturbance]:
     return sorted(combined, key=attrgetter("at"))
 
 
-def _layers(findings: list[Finding]) -> Iterator[list[Finding]]:
-    """Groups of findings that overlap, with the nested ones taken out into groups of their own."""
-    for parts in _overlapping(findings):
+def _layers(phase_events: list[PhaseEvent]) -> Iterator[list[PhaseEvent]]:
+    """Groups of events that overlap, with the nested ones taken out into groups of their own."""
+    for parts in _overlapping(phase_events):
         outer, inner = _split_nested(parts)
         if inner:
             yield from _overlapping(outer)
@@ -85,9 +87,9 @@ def _layers(findings: list[Finding]) -> Iterator[list[Finding]]:
             yield parts
 
 
-def _split_nested(parts: list[Finding]) -> tuple[list[Finding], list[Finding]]:
-    """The outer findings, and the inner ones. A phase that had only the inner event joins those."""
-    latest: dict[str, Finding] = {}
+def _split_nested(parts: list[PhaseEvent]) -> tuple[list[PhaseEvent], list[PhaseEvent]]:
+    """The outer events, and the inner ones. A phase that had only the inner event joins those."""
+    latest: dict[str, PhaseEvent] = {}
     tops, pairs = [], []
     for part in sorted(parts, key=lambda part: (part.start_s, -part.duration_s)):
         around = latest.get(part.channel)
@@ -97,7 +99,7 @@ def _split_nested(parts: list[Finding]) -> tuple[list[Finding], list[Finding]]:
             latest[part.channel] = part
             tops.append(part)
     enclosing = {id(around) for _, around in pairs}
-    outer: list[Finding] = []
+    outer: list[PhaseEvent] = []
     inner = [part for part, _ in pairs]
     for part in tops:
         joins = id(part) not in enclosing and any(_is_like_inner(part, *pair) for pair in pairs)
@@ -105,24 +107,24 @@ def _split_nested(parts: list[Finding]) -> tuple[list[Finding], list[Finding]]:
     return outer, inner
 
 
-def _is_like_inner(part: Finding, inner: Finding, outer: Finding) -> bool:
+def _is_like_inner(part: PhaseEvent, inner: PhaseEvent, outer: PhaseEvent) -> bool:
     overlaps = part.start_s < _end_s(inner) and inner.start_s < _end_s(part)
     return overlaps and part.duration_s < (inner.duration_s + outer.duration_s) / 2
 
 
-def _overlapping(findings: list[Finding], slack_s: float = 0) -> Iterator[list[Finding]]:
-    first, *rest = sorted(findings, key=attrgetter("start_s"))
+def _overlapping(phase_events: list[PhaseEvent], slack_s: float = 0) -> Iterator[list[PhaseEvent]]:
+    first, *rest = sorted(phase_events, key=attrgetter("start_s"))
     parts, end_s = [first], _end_s(first)
-    for finding in rest:
-        if finding.start_s > end_s + slack_s + _ROUNDING_S:
+    for phase_event in rest:
+        if phase_event.start_s > end_s + slack_s + _ROUNDING_S:
             yield parts
             parts = []
-        parts.append(finding)
-        end_s = max(end_s, _end_s(finding))
+        parts.append(phase_event)
+        end_s = max(end_s, _end_s(phase_event))
     yield parts
 
 
-def _judged(family: str, parts: list[Finding]) -> Disturbance:
+def _judged(family: str, parts: list[PhaseEvent]) -> Disturbance:
     worst = max(parts, key=_size)
     duration_s = round(max(map(_end_s, parts)) - parts[0].start_s, 6)
     flags = tuple(dict.fromkeys(flag for part in parts for flag in part.flags))
@@ -137,7 +139,7 @@ def _judged(family: str, parts: list[Finding]) -> Disturbance:
     return Disturbance(kind, parts, worst, duration_s, flags, verdicts)
 
 
-def _all_interrupted(parts: list[Finding]) -> bool:
+def _all_interrupted(parts: list[PhaseEvent]) -> bool:
     ends_s = {}
     for part in parts:
         if part.type == "interruption":
@@ -147,12 +149,12 @@ def _all_interrupted(parts: list[Finding]) -> bool:
     return False
 
 
-def _size(finding: Finding) -> float:
+def _size(phase_event: PhaseEvent) -> float:
     """How far it is from healthy. For a level or a frequency, healthy is 1 pu."""
-    if finding.type in ("sag", "interruption", "swell", "frequency"):
-        return abs(1 - finding.magnitude_pu)
-    return finding.magnitude_pu
+    if phase_event.type in ("sag", "interruption", "swell", "frequency"):
+        return abs(1 - phase_event.magnitude_pu)
+    return phase_event.magnitude_pu
 
 
-def _end_s(finding: Finding) -> float:
-    return finding.start_s + finding.duration_s
+def _end_s(phase_event: PhaseEvent) -> float:
+    return phase_event.start_s + phase_event.duration_s

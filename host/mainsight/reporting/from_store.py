@@ -11,12 +11,12 @@ from mainsight.errors import InputError
 from mainsight.replay import signals
 from mainsight.reporting.site import (
     TREND_POINTS,
-    Finding,
     Gap,
+    PhaseEvent,
     Site,
     Supply,
     Wave,
-    telling_label,
+    extra_label,
     time_text,
 )
 from mainsight.store.filters import Filter
@@ -53,10 +53,10 @@ def site_of_store(
         return site
     devices = sorted({boot.device for boot in boots})
     history = [interval for interval in intervals(store) if interval.device in devices]
-    site.findings = _findings(events, boots)
+    site.phase_events = _phase_events(events, boots)
 
     known = [interval.start.timestamp() for interval in history]
-    known += [part.at + part.duration_s for part in site.findings]
+    known += [part.at + part.duration_s for part in site.phase_events]
     now = datetime.now(UTC).timestamp()
     site.start = since.timestamp() if since else min(known)
     site.end = until.timestamp() if until else max(known) if max(known) > first else now
@@ -79,14 +79,14 @@ def _boots(store: Store, device: str | None) -> list[Boot]:
     return chosen
 
 
-def _findings(events: Iterable[StoredEvent], boots: list[Boot]) -> list[Finding]:
+def _phase_events(events: Iterable[StoredEvent], boots: list[Boot]) -> list[PhaseEvent]:
     supplies = {(b.device, b.boot): Supply(b.device, b.phases, b.line_hz) for b in boots}
     return [
-        Finding(
+        PhaseEvent(
             supplies[event.device, event.boot],
             event.channel,
             event.type,
-            event.user_label or event.run_label or telling_label(event.label, event.type),
+            event.user_label or event.run_label or extra_label(event.label, event.type),
             event.start_s,
             event.time.timestamp(),
             event.duration_s,
@@ -155,8 +155,8 @@ def _add_trends(site: Site, store: Store, zoom: float) -> None:
     ]
 
 
-def _waves(store: Store, finding: Finding, first_s: float, last_s: float) -> list[Wave]:
-    event = finding.key
+def _waves(store: Store, phase_event: PhaseEvent, first_s: float, last_s: float) -> list[Wave]:
+    event = phase_event.key
     assert isinstance(event, StoredEvent)
     waves = []
     for piece in store.waveforms(event.id):

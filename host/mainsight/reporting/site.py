@@ -23,7 +23,7 @@ class Supply:
     line_hz: int
 
 
-class Finding(NamedTuple):
+class PhaseEvent(NamedTuple):
     """An event on one phase."""
 
     supply: Supply
@@ -47,20 +47,20 @@ class Gap(NamedTuple):
 
 
 class Wave(NamedTuple):
-    times_s: Floats  # from the finding's start
+    times_s: Floats  # from the event's start
     voltage_pu: Floats  # of the nominal peak
 
 
 @dataclass
 class Site:
-    waves: Callable[[Finding, float, float], list[Wave]]
-    """The finding's waveform between two times from its start, with perhaps more on each side."""
+    waves: Callable[[PhaseEvent, float, float], list[Wave]]
+    """The event's waveform between two times from its start, with perhaps more on each side."""
     when: Callable[[float], str]
     """Words a place on the timeline."""
     dated: bool
     start: float = 0.0
     end: float = 0.0
-    findings: list[Finding] = field(default_factory=list)
+    phase_events: list[PhaseEvent] = field(default_factory=list)
     gaps: dict[str, list[Gap]] = field(default_factory=dict)
     """Every lane of the timeline, with its gaps in order of their start. They may overlap."""
     trends: dict[str, list[tuple[float | None, ...]]] = field(default_factory=dict)
@@ -79,7 +79,7 @@ class Site:
         return total + max(self.end - reached, 0)
 
 
-def telling_label(label: str, type_: str) -> str:
+def extra_label(label: str, type_: str) -> str:
     """The network's class, if it says more than the type does."""
     return "" if label in (type_, *FIXED_CLASSES) else label
 

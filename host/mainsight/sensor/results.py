@@ -91,8 +91,8 @@ class Source:
     flags: tuple[str, ...] = ()
 
 
-class Scheme(Protocol):
-    """What gives the integers their meaning: a model, or a board's greeting."""
+class ModelInfo(Protocol):
+    """The rate and names that the integers refer to: a model, or a board's greeting."""
 
     @property
     def hash(self) -> str: ...
@@ -124,7 +124,7 @@ def duration_category(duration_s: float, line_hz: int, type_: str = "") -> str:
     return next((name for limit, name in limits if duration_s <= limit), "long")
 
 
-def to_event(row: Sequence[int], model: Scheme, source: Source) -> Event:
+def to_event(row: Sequence[int], model: ModelInfo, source: Source) -> Event:
     """From a row of the C on this computer."""
     fields: dict[str, Any] = dict(zip(EVENT_FIELDS, row, strict=True))
     classes = model.classes
@@ -132,7 +132,7 @@ def to_event(row: Sequence[int], model: Scheme, source: Source) -> Event:
     return event_from(fields, model, source)
 
 
-def to_window(row: Sequence[int], model: Scheme, source: Source) -> Window:
+def to_window(row: Sequence[int], model: ModelInfo, source: Source) -> Window:
     """From a row of the C on this computer."""
     fields: dict[str, Any] = dict(zip(WINDOW_FIELDS, row, strict=False))
     classes = model.classes
@@ -144,7 +144,7 @@ def to_window(row: Sequence[int], model: Scheme, source: Source) -> Window:
     return window_from(fields, model, source)
 
 
-def event_from(fields: Mapping[str, Any], model: Scheme, source: Source) -> Event:
+def event_from(fields: Mapping[str, Any], model: ModelInfo, source: Source) -> Event:
     """`fields` are the C record's, with classes by name, as on the link."""
     duration_s = fields["length"] / model.rate_hz
     return Event(
@@ -161,7 +161,7 @@ def event_from(fields: Mapping[str, Any], model: Scheme, source: Source) -> Even
     )
 
 
-def window_from(fields: Mapping[str, Any], model: Scheme, source: Source) -> Window:
+def window_from(fields: Mapping[str, Any], model: ModelInfo, source: Source) -> Window:
     """`fields` are the C record's, with classes by name, as on the link."""
     return Window(
         file=source.file,
@@ -184,5 +184,5 @@ def distinct_labels(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for name in names if name != "healthy")) or ("healthy",)
 
 
-def _start_s(start: int, model: Scheme, source: Source) -> float:
+def _start_s(start: int, model: ModelInfo, source: Source) -> float:
     return round(source.offset_s + (start - model.warmup_samples) / model.rate_hz, 6)

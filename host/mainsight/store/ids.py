@@ -15,7 +15,7 @@ from mainsight.store.store import Store
 Ids = NDArray[np.int64]
 
 
-class Group(NamedTuple):
+class LabelBucket(NamedTuple):
     """Events that the board and the user each call the same."""
 
     type: str
@@ -35,14 +35,16 @@ def event_ids(store: Store, chosen: Filter, order: Order) -> Ids:
     return _ids(store.database.value(f"SELECT json_group_array(id) FROM ({ordered})", values))
 
 
-def groups(store: Store, chosen: Filter) -> list[Group]:
+def groups(store: Store, chosen: Filter) -> list[LabelBucket]:
     condition, values = chosen.sql()
     rows = store.database.rows(
         "SELECT type, label, user_label, json_group_array(id) FROM events "
         f"WHERE {condition} GROUP BY 1, 2, 3",
         values,
     )
-    return [Group(type_, label, user_label, _ids(ids)) for type_, label, user_label, ids in rows]
+    return [
+        LabelBucket(type_, label, user_label, _ids(ids)) for type_, label, user_label, ids in rows
+    ]
 
 
 def labels_in_use(store: Store, column: Literal["user_label", "run_label"]) -> list[str]:

@@ -63,7 +63,7 @@ class Waveform(Struct, frozen=True):
     level: float  # the RMS that counts as 1 pu, in codes
 
 
-class Trace(Struct, frozen=True):
+class RmsTrace(Struct, frozen=True):
     """The lowest and highest Urms(1/2) in each step of an event."""
 
     start_s: float

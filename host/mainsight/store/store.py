@@ -12,7 +12,7 @@ from mainsight.errors import InputError
 from mainsight.sensor.results import EVENT_QUANTITIES
 from mainsight.store.database import Database
 from mainsight.store.filters import EVENTS, ORDERS, Filter, Order
-from mainsight.store.records import Boot, StoredEvent, Trace, Waveform
+from mainsight.store.records import Boot, RmsTrace, StoredEvent, Waveform
 
 Column = Literal["type", "label", "user_label", "run_label", "channel"]
 
@@ -110,7 +110,7 @@ class Store:
             for codes, first, warmup, rate, line, level in rows
         ]
 
-    def trace(self, event_id: int) -> Trace | None:
+    def trace(self, event_id: int) -> RmsTrace | None:
         row = self.database.row(
             "SELECT (first_sample - warmup) * 1.0 / rate_hz, step * 1.0 / rate_hz, low_pu, high_pu "
             f"FROM traces {_WITH_BOOT} WHERE event_id = ?",
@@ -119,7 +119,7 @@ class Store:
         if row is None:
             return None
         start_s, step_s, low, high = row
-        return Trace(start_s, step_s, _array(low, "<f4"), _array(high, "<f4"))
+        return RmsTrace(start_s, step_s, _array(low, "<f4"), _array(high, "<f4"))
 
     def boots(self) -> dict[int, Boot]:
         """Every boot of every board, by row id, in the order in which they were met."""

@@ -12,7 +12,7 @@ _CLOSING_CAUSES = {None: "unheard", "power": "power", "watchdog": "watchdog"}
 
 
 def time_sql(boot_id: str, sample: str) -> str:
-    """An SQL expression for the Unix time of a sample, from the stretch of clock that holds it."""
+    """An SQL expression for the Unix time of a sample, from the segment of clock that holds it."""
     return (
         f"(SELECT clock.time + ({sample} - clock.sample) * period_s FROM clock "
         f"WHERE clock.boot_id = {boot_id} AND clock.sample <= {sample} "

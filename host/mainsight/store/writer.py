@@ -16,7 +16,7 @@ from mainsight.store.timeline import time_sql
 
 
 @dataclass(frozen=True, kw_only=True)
-class Measured:
+class EventRow:
     """An event as its board measured it. Positions and lengths count samples since the boot."""
 
     channel: str
@@ -31,7 +31,7 @@ class Measured:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class TrendRow:
     """One window's part in the trend."""
 
     channel: str
@@ -42,8 +42,8 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """From `sample` until the next stretch, Unix time is `time` plus `period_s` a sample."""
+class ClockSegment:
+    """From `sample` until the next segment, Unix time is `time` plus `period_s` a sample."""
 
     sample: int
     time: float
@@ -90,7 +90,7 @@ class BootWriter:
                 "SELECT max(id) FROM boots WHERE device = ? AND id < ?", [boot.device, self.id]
             )
             if is_new and earlier:
-                self._tell("reboot", earlier)
+                self._add_news("reboot", earlier)
 
     @property
     def settled(self) -> int:
@@ -102,7 +102,7 @@ class BootWriter:
         """Events that ended before this sample are settled."""
         return int(self._database.value("SELECT last_sample FROM boots WHERE id = ?", [self.id]))
 
-    def add_event(self, event: Measured, run_label: str | None = None) -> int:
+    def add_event(self, event: EventRow, run_label: str | None = None) -> int:
         """Announces or completes an event, or adds a snapshot. Returns its id."""
         snapshot = event.sensor_id is None
         running = event.number is None and not snapshot
@@ -134,7 +134,7 @@ class BootWriter:
                 return int(known[0])
             event_id: int = self._database.value(_add_event_sql(*values), values)
             if not snapshot and not (known and running):
-                self._tell("begun" if running else "event", event_id)
+                self._add_news("begun" if running else "event", event_id)
             self.advance(heard=event.number or 0)
         return event_id
 
@@ -162,7 +162,7 @@ class BootWriter:
                 [self.id, number, cause, start, max(start, end), lost_events],
             )
             if gap_id is not None:
-                self._tell("gap", gap_id)
+                self._add_news("gap", gap_id)
         return gap_id is not None
 
     def count_lost(self, through: int, end: int, overflowed: int) -> tuple[str, int]:
@@ -190,7 +190,7 @@ class BootWriter:
         query = "SELECT number, start_sample FROM gaps WHERE boot_id = ? AND number >= ?"
         return dict(self._database.rows(query, [self.id, since]))
 
-    def add_reading(self, reading: Reading) -> None:
+    def add_reading(self, reading: TrendRow) -> None:
         given = reading.quantities
         live = given["frequency_hz"] is not None
         values = [
@@ -209,7 +209,7 @@ class BootWriter:
             [heard, settled, last_sample, self.id],
         )
 
-    def clock_end(self) -> Stretch:
+    def clock_end(self) -> ClockSegment:
         """The clock as it stands just after all that the store knows of the boot."""
         ((sample, time, period_s),) = self._database.rows(
             "SELECT sample, time, period_s FROM clock WHERE boot_id = ? "
@@ -217,13 +217,13 @@ class BootWriter:
             [self.id],
         )
         end = max(sample, self.last_sample and self.last_sample + 1)
-        return Stretch(end, time + (end - sample) * period_s, period_s)
+        return ClockSegment(end, time + (end - sample) * period_s, period_s)
 
-    def set_clock(self, *stretches: Stretch) -> None:
-        """Adds or replaces stretches of the clock, and moves the events that lie in them."""
+    def set_clock(self, *segments: ClockSegment) -> None:
+        """Adds or replaces segments of the clock, and moves the events that lie in them."""
         with self._database.transaction():
-            for stretch in stretches:
-                values = [self.id, stretch.sample, stretch.time, stretch.period_s]
+            for segment in segments:
+                values = [self.id, segment.sample, segment.time, segment.period_s]
                 self._database.run("INSERT OR REPLACE INTO clock VALUES (?, ?, ?, ?)", values)
                 self._database.run(
                     "UPDATE events SET time = ?3 + (start_sample - ?2) * ?4 "
@@ -233,7 +233,7 @@ class BootWriter:
                 )
 
     def shift_clocks(self, first_samples: Mapping[int, int], seconds: float) -> None:
-        """Moves the times of these boots, each from the stretch that starts at its sample."""
+        """Moves the times of these boots, each from the segment that starts at its sample."""
         with self._database.transaction():
             for boot_id, first in first_samples.items():
                 for table, sample in ("clock", "sample"), ("events", "start_sample"):
@@ -242,7 +242,7 @@ class BootWriter:
                         [seconds, boot_id, first],
                     )
 
-    def _tell(self, kind: str, row_id: int) -> None:
+    def _add_news(self, kind: str, row_id: int) -> None:
         self._database.run("INSERT INTO news (kind, row_id) VALUES (?, ?)", [kind, row_id])
 
 

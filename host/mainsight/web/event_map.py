@@ -18,7 +18,7 @@ from mainsight.learning.som import Map, train_som
 from mainsight.model.model import Model
 from mainsight.replay import fingerprint
 from mainsight.store.filters import EVENTS_AND_SNAPSHOTS, Filter
-from mainsight.store.ids import Group, Ids, groups, ids_with_waveforms
+from mainsight.store.ids import Ids, LabelBucket, groups, ids_with_waveforms
 from mainsight.store.store import Store
 
 BATCH = 2000
@@ -38,7 +38,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class MapState:
     """The map at one moment."""
 
     version: int  # changes when the cells get new meanings
@@ -51,7 +51,7 @@ class Sheet:
         ids: list[int] = np.flatnonzero(np.isin(self.cell_by_id, cells)).tolist()
         return ids
 
-    def cells(self, shown: Sequence[Group]) -> list[Cell]:
+    def cells(self, shown: Sequence[LabelBucket]) -> list[Cell]:
         size = len(self.positions)
         names = [Counter[str]() for _ in range(size)]
         unlabelled, doubtful = np.zeros((2, size), int)
@@ -77,7 +77,7 @@ class EventMap:
     """Call `update` until nothing is waiting. Any thread may read `sheet` meanwhile."""
 
     def __init__(self, model: Model | None = None) -> None:
-        self.sheet = Sheet(0, np.empty((0, 2)), np.full(1, _UNPLACED, np.int8), 0)
+        self.sheet = MapState(0, np.empty((0, 2)), np.full(1, _UNPLACED, np.int8), 0)
         self._model = model
         self._lock = threading.Lock()
         self._points: dict[int, Floats | None] = {}  # None where the waveform is too short
@@ -85,7 +85,7 @@ class EventMap:
         self._sample_sizes: dict[tuple[str, str], int] = {}
         self._som: Map | None = None
 
-    def update(self, store: Store, through: int) -> Sheet:
+    def update(self, store: Store, through: int) -> MapState:
         """Places the next batch of the events whose ids go up to `through`."""
         with self._lock:
             available = ids_with_waveforms(store)
@@ -139,4 +139,4 @@ class EventMap:
         if self._som and points:
             cell_by_id[list(points)] = winners(np.array(list(points.values())), self._som.final)
             positions = self._som.positions
-        self.sheet = Sheet(version, positions, cell_by_id, self._unmeasured(available).size)
+        self.sheet = MapState(version, positions, cell_by_id, self._unmeasured(available).size)

@@ -37,7 +37,7 @@ _SOURCE = Source(channel=protocol.CHANNELS[0])
 
 
 @dataclass(frozen=True)
-class Audience:
+class DemoDisplay:
     """Is shown the demo as it goes."""
 
     step: Callable[[str], AbstractContextManager[Progress]]
@@ -46,43 +46,43 @@ class Audience:
     see: Callable[[Window | Event], None]
 
 
-def demo(folder: Path, line_hz: int, audience: Audience) -> list[Event]:
+def demo(folder: Path, line_hz: int, display: DemoDisplay) -> list[Event]:
     """Leaves the model, library and image in `folder`, and returns the board's events."""
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} is not an empty folder. Choose a new one.")
     folder.mkdir(parents=True, exist_ok=True)
-    say, board = audience.say, load_board("pico")
+    say, board = display.say, load_board("pico")
 
-    with audience.step("Training") as progress:
+    with display.step("Training") as progress:
         model = train_builtin(Design.for_line(line_hz), Recipe(), progress, DEMO_SIGNALS).model
         save_model(model, folder / "model.json")
     say(f"Trained    model {model.hash}, on {DEMO_SIGNALS:,} synthetic signals to save time")
     say(f"           (the shipped models have {SIGNALS:,}, and are more accurate)")
 
-    with audience.step("Generating C"):
+    with display.step("Generating C"):
         files = generate(model, folder / "library")
     say(f"Generated  a fixed-point C library of {len(files)} files")
 
-    with audience.step("Verifying") as progress:
+    with display.step("Verifying") as progress:
         proof = verify(model, ["host", board.cpu], short=True, progress=progress)
     proof.require()
     values = sum(target.values for target in proof.targets)
     say(f"Verified   {values:,} values: C equals Python, here and on a Cortex-M0+")
 
-    with audience.step("Building the image"):
+    with display.step("Building the image"):
         image = build(board, model, folder / "firmware")
     say(f"Built      {image.path.name}, with {image.flash_bytes:,} bytes of flash")
 
     playback = tour_playback(model, kinds=STOPS)
     with emulate(board, playback, real_time=True) as emulator:
-        with audience.step("Booting"):
+        with display.step("Booting"):
             link = Link(emulator.port)
         say(f"Booted     that image on an emulated {board.title}")
         say(f"\nIts ADC gets {playback.duration_s:.1f} s of disturbed mains. Its USB port says:\n")
         events = []
         with link:
             for result in _results(link, emulator):
-                audience.see(result)
+                display.see(result)
                 if isinstance(result, Event):
                     events.append(result)
     check_events(events, playback)

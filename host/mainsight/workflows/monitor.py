@@ -67,7 +67,7 @@ def _follow_boot(link: Link, deadline: float) -> Iterator[Message]:
             yield message
 
 
-def board_event(line: protocol.Disturbance, hello: Hello) -> BoardEvent:
+def board_event(line: protocol.EventLine, hello: Hello) -> BoardEvent:
     return BoardEvent(**asdict(event_of(line, hello)), device=hello.serial)
 
 

@@ -39,9 +39,9 @@ def demo(
 
     say = partial(print, flush=True)
     say("Training a sensor, and running it on an emulated Pico. This takes under a minute.\n")
-    from mainsight.workflows.demo import Audience, demo
+    from mainsight.workflows.demo import DemoDisplay, demo
 
-    audience = Audience(output.progress, say, _show)
+    audience = DemoDisplay(output.progress, say, _show)
     with TemporaryDirectory(prefix="mainsight-demo-") as scratch:
         demo(folder or Path(scratch), line_hz or 50, audience)
     if folder:

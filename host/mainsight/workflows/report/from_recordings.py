@@ -21,12 +21,12 @@ from mainsight.recordings.selection import phase_sets
 from mainsight.recordings.units import volts_in
 from mainsight.reporting.site import (
     TREND_POINTS,
-    Finding,
     Gap,
+    PhaseEvent,
     Site,
     Supply,
     Wave,
-    telling_label,
+    extra_label,
     time_text,
 )
 from mainsight.sensor.results import Event, Window
@@ -79,7 +79,7 @@ def _add(site: Site, path: Path, analysis: Analysis, events: Sequence[Event]) ->
     length_s = max(found.channel.length for found in channels) / rate_hz
     site.end += length_s
 
-    site.findings += _findings(path, analysis, events, at)
+    site.phase_events += _phase_events(path, analysis, events, at)
     gaps = {gap for f in analysis.feeds for gap in between(f.stretches, f.survey.channel.length)}
     site.gaps[_LANE] += sorted(
         Gap(at + gap.start / rate_hz, at + gap.stop / rate_hz, f"{path.name} lacks samples")
@@ -104,9 +104,9 @@ def _add(site: Site, path: Path, analysis: Analysis, events: Sequence[Event]) ->
     site.warnings += [f"{path.name}: {warning}" for warning in analysis.warnings()]
 
 
-def _findings(
+def _phase_events(
     path: Path, analysis: Analysis, events: Sequence[Event], at: float
-) -> Iterator[Finding]:
+) -> Iterator[PhaseEvent]:
     # A recorder may hold several three-phase sets. Channels that are in none go together.
     recording, sets = analysis.recording, phase_sets(analysis.recording)
     channels = [feed.survey.channel for feed in analysis.feeds]
@@ -121,11 +121,11 @@ def _findings(
             alone.feeds = [feed]
             own = alone.events()
         for event in own:
-            yield Finding(
+            yield PhaseEvent(
                 supplies[first],
                 event.channel,
                 event.type,
-                telling_label(event.label, event.type),
+                extra_label(event.label, event.type),
                 event.start_s,
                 at + event.start_s,
                 event.duration_s,
@@ -155,19 +155,19 @@ def _trend_values(window: Window) -> tuple[float, float, float | None, float | N
 
 
 def _waves(
-    reopen: Callable[[Path], Recording], finding: Finding, first_s: float, last_s: float
+    reopen: Callable[[Path], Recording], phase_event: PhaseEvent, first_s: float, last_s: float
 ) -> list[Wave]:
-    origin = finding.key
+    origin = phase_event.key
     assert isinstance(origin, _Origin)
     recording = reopen(origin.path)
     channel, rate_hz = recording.channels[origin.channel], recording.rate_hz
-    start = max(round((finding.start_s + first_s) * rate_hz), 0)
-    stop = round((finding.start_s + last_s) * rate_hz)
+    start = max(round((phase_event.start_s + first_s) * rate_hz), 0)
+    stop = round((phase_event.start_s + last_s) * rate_hz)
     step, waves = max((stop - start) // _WAVE_POINTS, 1), []
     for block in channel.blocks(start, stop):
         edges, extremes = envelope(block, step)
         voltage = extremes.ravel("F") - origin.offset
-        times_s = (start + edges.repeat(2)) / rate_hz - finding.start_s
+        times_s = (start + edges.repeat(2)) / rate_hz - phase_event.start_s
         waves.append(Wave(times_s, voltage / (origin.nominal * math.sqrt(2))))
         start += block.size
     return waves

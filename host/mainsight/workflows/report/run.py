@@ -139,7 +139,7 @@ def _write(gather: Callable[[], Site], output: Output, inputs: Sequence[Path]) -
         html = stack.enter_context(new_file(output.path, force=output.force))
         table = output.table and stack.enter_context(new_file(output.table, force=output.force))
         site = gather()
-        disturbances = combine(site.findings)
+        disturbances = combine(site.phase_events)
         summary = summarise(site, disturbances)
         text = page(site, disturbances, summary, output.title or "")
         html.write_text(text, encoding="utf-8", errors="replace")
