@@ -90,6 +90,16 @@ def test_every_command_has_a_working_example_and_help_for_each_option(name):
     assert all(param.help for param in COMMANDS[name].params)
 
 
+def test_the_architecture_names_every_package_and_only_files_that_exist():
+    page, package = text_of("docs/architecture.md"), ROOT / "host/mainsight"
+    for path in package.glob("*/__init__.py"):
+        assert f"`{path.parent.name}`" in page
+    section = page.split("## Where to add")[1].split("\n## ")[0]
+    paths = re.findall(r"`([a-z_]+/[a-z_/.]*)`", section)
+    assert len(paths) > 12
+    assert [p for p in paths if not ((ROOT / p).exists() or (package / p).exists())] == []
+
+
 def reference_section(heading):
     sections = re.split(r"^#+ (.*)\n", text_of("docs/commands.md"), flags=re.MULTILINE)
     return dict(zip(map(str.lower, sections[1::2]), sections[2::2], strict=True))[heading]
