@@ -39,15 +39,16 @@ class World:
 
     def happen(self):
         event = measured(len(self.truth) + 1, start=self.sample())
-        self.truth[event] = self.true_s
+        self.truth[event.number] = self.true_s
         return event
 
     def store_event(self, event=None):
         self.writer().add_event(event or self.happen())
 
     def errors_s(self):
-        truth = {event.number: true_s for event, true_s in self.truth.items()}
-        return [(e.time - STARTED).total_seconds() - truth[e.number] for e in self.store.events()]
+        return [
+            (e.time - STARTED).total_seconds() - self.truth[e.number] for e in self.store.events()
+        ]
 
 
 @pytest.fixture
