@@ -1,8 +1,11 @@
 """Wording that the commands and the report share."""
 
+import re
 from typing import Protocol
 
 TIME_FORMS = "2027-03-01, '2027-03-01 14:30' (local unless it has a zone), or 90m, 12h, 7d ago."
+# Control characters, and those that reverse the direction of the text around them.
+_CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class Detailed(Protocol):
@@ -18,6 +21,11 @@ class Detailed(Protocol):
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def printable(text: object) -> str:
+    """With escapes in place of what a terminal would obey, since names come from other people."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
 def peak_text(peak_pu: float | None) -> str:

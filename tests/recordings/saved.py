@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 import numpy as np
+import openpyxl
 import soundfile
 from scipy.io import savemat
 
@@ -45,6 +46,8 @@ def comtrade(
     stamps=None,
     numbers=None,
     name="Va",
+    unit="V",
+    ratio="1,1,P",
     limit=32767,
     encoding="ascii",
     edit=str,
@@ -54,12 +57,12 @@ def comtrade(
     rates = rates or [(RATE, count)]
     stamps = np.arange(count) * 1e6 / RATE if stamps is None else stamps
     numbers = np.arange(count) + 1 if numbers is None else numbers
-    ratios = "" if year == "1991" else ",1,1,P"
+    ratios = "" if year == "1991" else f",{ratio}"
     config = [
         "Station,Relay" + ("" if year == "1991" else f",{year}"),
         "3,2A,1D",
         f"1,Ia,A,,A,1,0,0,-32767,32767{ratios}",
-        f"2,{name},A,,V,0.02,1.0,0,{-limit},{limit}{ratios}",
+        f"2,{name},A,,{unit},0.02,1.0,0,{-limit},{limit}{ratios}",
         "1,Trip,0" if year == "1991" else "1,Trip,,,0",
         "50",
         str(len(rates) if rates[0][0] else 0),
@@ -118,6 +121,39 @@ def _tektronix(path, samples):
     write(path, "".join(f"{side[i]},,{i / RATE:.9f},{v:.2f},\n" for i, v in enumerate(samples)))
 
 
+def _siglent(path, samples):
+    side = [f"Record Length,{len(samples)}", f"Sample Interval,CH1:{1 / RATE:.9f}"]
+    side += ["Vertical Units,CH1:V", "Vertical Scale,CH1:100", *[","] * len(samples)]
+    rows = [
+        "Source,CH1",
+        "Second,Volt",
+        *(f"{i / RATE:.9f},{v:.2f}" for i, v in enumerate(samples)),
+    ]
+    write(path, "".join(f"{left},,{row}\n" for left, row in zip(side, rows, strict=False)))
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def _workbook(path, samples):
+    rows = [["Press shop"], [], ["Time (s)", "U (V)", "I (A)"]]
+    rows += [[i / RATE, float(v), 1.5] for i, v in enumerate(samples)]
+    workbook(path, Notes=[["Taken by", "night shift"]], Data=rows)
+
+
+def _dated_workbook(path, samples):
+    rows = ([BEGAN + timedelta(seconds=i / RATE), float(v)] for i, v in enumerate(samples))
+    workbook(path, Log=[["When", "Va"], *rows])
+
+
 # Each has a suffix and a function that saves one voltage. Those named "bare" give no rate.
 DIALECTS = {
     "wav 16": (".wav", sound),
@@ -165,6 +201,14 @@ DIALECTS = {
     "units in cells": _text("t,u\n", "{ms:.4f} ms,{v:.2f} V"),
     "rigol": _text(f"X,CH1,Start,Increment,\nSequence,Volt,-0.1,{1 / RATE:e}\n", "{i},{v:.3e},"),
     "tektronix": (".csv", _tektronix),
+    "siglent": (".csv", _siglent),
+    "workbook": (".xlsx", _workbook),
+    "dated workbook": (".xlsx", _dated_workbook),
+    "bare plotter": _text("", "Voltage:{v:.2f}", ".txt", end="\r\n"),
+    "bare plotter pairs": _text("ready\n", "Ia:1.5,Va:{v:.2f}", ".txt"),
+    "bare plotter spaces": _text("", "Current: 2 A Voltage: {v:.2f} V", ".txt"),
+    "bare plotter lines": _text("", ">Ia:1.5\n>Va:{v:.2f}", ".txt"),
+    "plotter with rate": _text(f"Sample rate: {RATE}\n", "{d:%H:%M:%S}.000 -> V={v:.2f}", ".txt"),
     "yokogawa": _text(
         f'"Model","DLM"\n"TraceName","CH1"\n"VUnit","V"\n"HResolution",{1 / RATE:E}\n'
         '"Time","12:00"\n',

@@ -115,3 +115,44 @@ def test_a_gigabyte_of_csv_is_classified_with_a_progress_bar_in_under_300_mb(tmp
     assert (event["type"], event["start_s"]) == ("sag", pytest.approx(3400.2, abs=0.02))
     assert "━" in shown
     assert peak_mb < 300
+
+
+def test_one_line_says_which_channels_were_taken_and_that_their_volts_are_secondary(tmp_path):
+    path = comtrade(tmp_path / "a.cfg", mains(0.6, *SAG), ratio="100,1,S")
+    said = run("classify", path).stderr
+    assert "took Va (1 of 2 channels); 50 Hz; nominal RMS (estimated): Va 230 V secondary" in said
+    assert "V secondary" in run("info", path).stdout
+    run("report", path, "-o", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "230 V secondary" in page
+    assert "(138 V secondary)" in page
+
+
+def test_hum_and_a_doubtful_level_are_not_shown_as_a_healthy_supply(tmp_path):
+    noise = np.random.default_rng(0).normal(0, 0.05, RATE)
+    hum = comtrade(tmp_path / "hum.cfg", mains(rms=0.1) + noise)
+    waves = [level * mains(phase=-2.094 * at) for at, level in enumerate((1.35, 0.7, 1))]
+    unequal = sound(tmp_path / "unequal.wav", np.transpose(waves))
+    assert run("classify", hum, unequal).stdout.splitlines() == [
+        f"{hum}: no events, as its inputs hold only hum",
+        f"{unequal}: no events, but the level is in doubt: give --nominal",
+    ]
+
+
+@pytest.mark.parametrize("job", ["classify", "info"])
+def test_a_file_that_is_skipped_in_a_folder_is_named(tmp_path, job):
+    comtrade(tmp_path / "a.cfg", mains(0.1))
+    for name in ("a.hdr", "b.pqd", "notes.txt", ".DS_Store"):
+        write(tmp_path / name, "words")
+    assert "skipped, as not recordings: b.pqd, notes.txt." in run(job, tmp_path).stderr
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no such name")
+@pytest.mark.parametrize("job", ["classify", "classify --json", "classify --windows", "info"])
+def test_control_characters_in_names_never_reach_the_terminal(tmp_path, job):
+    name = "Va\x1b[2J\x07\x9b1m"
+    comtrade(tmp_path / "a\x1b[31m.cfg", mains(0.6, *SAG), name=name, encoding="utf-8")
+    write(tmp_path / "b\x1b[31m.wav", "words")
+    done = run(*job.split(), tmp_path, exit_code=2)
+    assert "[2J" in done.stdout
+    assert all(line.isprintable() for line in (done.stdout + done.stderr).split("\n"))

@@ -111,6 +111,50 @@ def test_several_rates_become_the_fastest_and_slow_parts_are_gaps(tmp_path, decl
     np.testing.assert_allclose(voltage(path), expected, atol=0.3)
 
 
+@pytest.mark.parametrize("first_slow", [1603, 1600], ids=["by the standard", "one step late"])
+def test_the_timestamps_say_when_a_new_rate_begins(tmp_path, first_slow):
+    kept = np.r_[:1600, first_slow:3200:4]
+    rates = [(6400, 1600), (1600, 2000)]
+    path = comtrade(tmp_path / "a.cfg", mains(0.5)[kept], rates=rates, stamps=kept * 1e6 / RATE)
+    np.testing.assert_allclose(voltage(path)[:3190], mains(0.5)[:3190], atol=0.3)
+
+
+@pytest.mark.parametrize(("line", "hz"), [("", None), (" ", None), ("0", None), ("50 Hz", 50)])
+def test_the_line_frequency_may_be_blank(tmp_path, line, hz):
+    path = comtrade(tmp_path / "a.cfg", [3, 5], edit=lambda s: s.replace("\n50\r", f"\n{line}\r"))
+    recording = mainsight.read(path)
+    assert (recording.line_hz, recording.rate) == (hz, RATE)
+
+
+@pytest.mark.parametrize("year", ["1991", "1999"])
+def test_ffff_is_missing_in_1991_unless_the_wave_passes_through_it(tmp_path, year):
+    minus_one = 1 - 0.02
+    samples = mains(0.5, (0.3, 0), phase=0)
+    samples[1920:] = minus_one + 0.02 * np.random.default_rng(0).integers(-1, 2, 1280)
+    samples[np.r_[64, 300, 1000:1200]] = minus_one  # the first is at a zero crossing
+    lost = np.isnan(voltage(comtrade(tmp_path / "a.cfg", samples, "BINARY", year=year)))
+    assert np.flatnonzero(lost).tolist() == ([300, *range(1000, 1200)] if year == "1991" else [])
+
+
+@pytest.mark.parametrize(
+    ("unit", "ratio", "shown", "rated"),
+    [
+        ("V", "110000,100,S", "V secondary", 100),
+        ("kV", "110000,100,P", "kV", 110),
+        ("kV", "110,0.1,p", "kV", 110),
+        ("V", "1200,1,s", "V secondary", None),
+        ("kV", "110,100,P", "kV", None),
+        ("V(sec)", "1,1,P", "V(sec)", None),
+        ("V/kV", "1,1,S", "V/kV secondary", None),
+    ],
+)
+def test_secondary_values_and_ratings_are_known_as_such(tmp_path, unit, ratio, shown, rated):
+    path = comtrade(tmp_path / "a.cfg", mains(0.2), unit=unit, ratio=ratio)
+    (found,) = survey(mainsight.read(path)).channels
+    assert (found.channel.unit, found.channel.shown_unit) == (unit, shown)
+    assert found.channel.rated == (rated and pytest.approx(rated))
+
+
 def test_rates_that_follow_the_line_frequency_leave_the_samples_alone(tmp_path):
     path = comtrade(tmp_path / "a.cfg", mains(0.2), rates=[(6390, 640), (6410, 1280)])
     assert mainsight.read(path).rate == pytest.approx(6400, abs=0.1)

@@ -12,9 +12,10 @@ from scipy.io import savemat
 import mainsight
 from mainsight.errors import InputError
 from mainsight.recordings.reader import find_recordings
+from mainsight.recordings.recording import from_array
 from mainsight.recordings.selection import choose_channels
 from mainsight.recordings.survey import survey
-from tests.recordings.saved import DIALECTS, RATE, comtrade, mains, save, sound, write
+from tests.recordings.saved import DIALECTS, RATE, comtrade, mains, save, sound, workbook, write
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
@@ -68,6 +69,8 @@ def test_blocks_join_up_to_the_samples_each_time(tmp_path, dialect):
         "npz",
         "mat",
         "npy rows",
+        "workbook",
+        "bare plotter",
     ],
 )
 def test_a_damaged_file_is_read_or_refused_and_never_crashes(tmp_path, dialect):
@@ -90,7 +93,8 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(tmp_path, dialect):
         ("a.csv", "PK\3\4\0\0\0\0\1\2", "not a text file"),
         ("a.csv", "1.5," * 5000, "one row for each sample"),
         ("a.csv", "1.5," * 100_000, "one row for each sample"),
-        ("a.xlsx", "PK", "export it as one of"),
+        ("a.ods", "PK", "export it as one of"),
+        ("a.xlsx", "PK", "not an Excel workbook"),
         ("a.wav", "words", "cannot be read as a sound file"),
         ("a.npy", "words", "damaged"),
         ("a.npz", "words", "damaged"),
@@ -172,6 +176,46 @@ def test_arrays_take_their_names_and_units_from_variables(tmp_path, suffix):
     recording = mainsight.read(path)
     assert [(c.name, c.unit) for c in recording.channels] == [("L1", "V"), ("load", "A")]
     assert recording.rate == RATE
+
+
+@pytest.mark.parametrize("suffix", [".npy", ".npz"])
+def test_a_stack_of_records_is_refused_with_its_shape(tmp_path, suffix):
+    path, stack = tmp_path / f"a{suffix}", np.zeros((2, 3, 1600))
+    np.save(path, stack) if suffix == ".npy" else np.savez(path, x=stack, t=np.arange(1600))
+    with pytest.raises(InputError, match=r"shape \(2, 3, 1600\)"):
+        mainsight.read(path)
+
+
+def test_a_second_sheet_of_samples_is_named(tmp_path):
+    rows = [["Va"], *([float(v)] for v in mains(0.1))]
+    recording = mainsight.read(workbook(tmp_path / "a.xlsx", Before=rows[:200], After=rows))
+    assert recording.channels[0].length == 640
+    assert "'After' is read" in recording.warnings[0]
+    assert "Before" in recording.warnings[0]
+
+
+def test_a_serial_capture_may_begin_and_end_within_a_line_and_have_a_garbled_one(tmp_path):
+    lines = [f"Va:{n % 7},Vb:{-(n % 7)}" for n in range(1, 41)]
+    lines[0], lines[9], lines[-1] = "Vb:-1", "Va:1\ufffd,Vb:-3", "Va:40,Vb:-4"
+    channels = mainsight.read(write(tmp_path / "a.txt", "\n".join(lines))).channels
+    assert [channel.name for channel in channels] == ["Va", "Vb"]
+    expected = np.arange(2.0, 40)
+    np.testing.assert_array_equal(channels[1].samples, -(expected % 7))
+    np.testing.assert_array_equal(
+        channels[0].samples, np.where(expected == 10, np.nan, expected % 7)
+    )
+
+
+def test_the_columns_of_a_data_frame_keep_their_names():
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"Va (kV)": mains(0.1), "Ia": mains(0.1)})
+
+    def described(samples):
+        return [(c.name, c.unit) for c in from_array(samples, RATE).channels]
+
+    assert described(frame) == [("Va (kV)", "kV"), ("Ia", "")]
+    assert described(frame["Ia"]) == [("Ia", "")]
+    assert described(pandas.DataFrame(frame.to_numpy())) == [("ch1", ""), ("ch2", "")]
 
 
 def test_a_folder_lists_each_recording_once_and_nothing_else(tmp_path):

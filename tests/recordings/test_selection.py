@@ -3,7 +3,7 @@ import pytest
 
 from mainsight.errors import InputError
 from mainsight.recordings.recording import Recording, array_channel
-from mainsight.recordings.selection import choose_channels
+from mainsight.recordings.selection import choose_channels, phase_sets
 
 
 def chosen(channels, names=()):
@@ -35,6 +35,23 @@ def chosen(channels, names=()):
         ("Dev1/ai0:V,Dev1/ai1:V", "Dev1/ai0,Dev1/ai1"),
         ("Vin,Iin,label", "Vin"),
         ("adc:counts", "adc"),
+        ("2-VGERA,3-VGERB,4-VGERC,5-VN,6-IGERAN,7-IGERBN,8-IGERCN", "2-VGERA,3-VGERB,4-VGERC"),
+        ("VGENA,VGENB,VGENC,VFD,IGENA,IGENB,IGENC,Speed", "VGENA,VGENB,VGENC"),
+        ("IVY_L1,IVY_L2,IVY_L3,UAC_L1,UAC_L2,UAC_L3,IVD_L1", "UAC_L1,UAC_L2,UAC_L3"),
+        ("VAY:kV,VBY:kV,VCY:kV,VSY:kV,IAW:A,VDC1:V", "VAY,VBY,VCY"),
+        ("Vgrid,Igrid,Ibatt", "Vgrid"),
+        ("Vab,Vbc,Vca,Iab,Ibc,Ica", "Vab,Vbc,Vca"),
+        ("BusA,BusB,BusC,ILineA,ILineB,ILineC", "BusA,BusB,BusC"),
+        ("Input,Marker", "Input,Marker"),
+        ("Inverter output", "Inverter output"),
+        ("Phase A to neutral voltage:V,Neutral voltage:V", "Phase A to neutral voltage"),
+        ("UL1E:kV,UL2E:kV,UL3E:kV,UEN:kV,UL12:kV", "UL1E,UL2E,UL3E"),
+        (
+            "Channel A:V,Channel B:V,Channel C:V,Channel D:V",
+            "Channel A,Channel B,Channel C,Channel D",
+        ),
+        ("Ua:V/kV,Ub:V(sec),Uc:kVp,Ia:A/kA", "Ua,Ub,Uc"),
+        ("Ua:\xc2/\xea\xc2,Ia:\xc0", "Ua"),
     ],
 )
 def test_phase_voltages_are_chosen(channels, expected):
@@ -44,6 +61,28 @@ def test_phase_voltages_are_chosen(channels, expected):
 def test_a_file_of_currents_is_refused_with_its_channels():
     with pytest.raises(InputError, match=r"no phase voltage.*'IA', '3I0'.*--channel"):
         chosen("IA:A,3I0:A")
+
+
+def test_currents_with_run_on_names_are_refused_too():
+    with pytest.raises(InputError, match="no phase voltage"):
+        chosen("IGENA,IGENB,IGENC")
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ("VA1,VA2,VB1,VB2,VC1,VC2", ["VA1,VB1,VC1", "VA2,VB2,VC2"]),
+        ("VAY,VBY,VCY,VAZ,VBZ,VCZ", ["VAY,VBY,VCY", "VAZ,VBZ,VCZ"]),
+        ("U_R,U_S,U_T", ["U_R,U_S,U_T"]),
+        ("Va,Vb,Vc,Va,Vb,Vc", ["Va,Vb,Vc", "Va,Vb,Vc"]),
+        ("L1,L2", ["L1,L2"]),
+        ("CH1,CH2,CH3", []),
+    ],
+)
+def test_sets_are_found_by_name_in_any_order(names, expected):
+    made = [array_channel(np.zeros(1), name, "V") for name in names.split(",")]
+    sets = {tuple(phases) for phases in phase_sets(Recording(None, 1.0, made)).values()}
+    assert sorted(",".join(phase.name for phase in phases) for phases in sets) == expected
 
 
 def test_a_name_matches_in_any_case_and_without_its_unit_and_an_exact_one_wins():

@@ -1,10 +1,14 @@
 """Results go to standard output; progress, warnings and errors go to standard error."""
 
 import json
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from mainsight.wording import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -18,11 +22,19 @@ def console(*, stderr: bool = False) -> "Console":
 
 
 def print_note(message: str) -> None:
-    print(message, file=sys.stderr)
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
 def print_warning(message: str) -> None:
     print_note(f"warning: {message}")
+
+
+def warn_of_skipped(paths: Iterable[Path]) -> None:
+    """Names the files that are passed over in any folders among `paths`."""
+    from mainsight.recordings.reader import skipped_in
+
+    for warning in skipped_in(paths):
+        print_warning(warning)
 
 
 def print_error(message: str) -> None:
@@ -37,6 +49,8 @@ def print_json(record: object) -> None:
         line = msgspec.json.encode(record)
     except UnicodeEncodeError:  # a file's name that is not UTF-8, which only an escape can carry
         line = json.dumps(msgspec.to_builtins(record)).encode()
+    if b"\xc2" in line or b"\x7f" in line:  # JSON allows these controls as they are
+        line = re.sub(rb"\xc2[\x80-\x9f]|\x7f", lambda found: b"\\u%04x" % found[0][-1], line)
     sys.stdout.buffer.write(line + b"\n")
     sys.stdout.buffer.flush()
 
@@ -45,7 +59,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     """Aligned columns that are never cut or wrapped, so they survive pipes and long names."""
     from rich.cells import cell_len, set_cell_size
 
-    lines = [list(headings), *([str(cell) for cell in row] for row in rows)]
+    lines = [list(map(printable, row)) for row in (headings, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print("  ".join(map(set_cell_size, line, widths)).rstrip())
@@ -63,5 +77,5 @@ def progress(description: str) -> Iterator[Callable[[float], None]]:
     with Progress(
         *columns, console=console(stderr=True), transient=True, redirect_stdout=False
     ) as bar:
-        task = bar.add_task(description, total=None)
+        task = bar.add_task(printable(description), total=None)
         yield lambda fraction: bar.update(task, total=1, completed=fraction)

@@ -8,18 +8,19 @@ from mainsight.recordings.recording import runs
 from mainsight.recordings.scan import Scan
 
 _FLAT_TOP = 0.88  # a sine cut at this part of its peak has 5 % THD
+_SPIKE = 2  # times the peak of the mains
 
 
 def clipped_sides(scan: Scan, nominal: float) -> tuple[bool, bool]:
     """Whether the lowest sample is a rail, and whether the highest is."""
-    low = _cut(scan, scan.lowest, scan.lowest_at)
-    high = _cut(scan, scan.highest, scan.highest_at)
+    low, high = _cut(scan, *scan.lowest), _cut(scan, *scan.highest)
+    lowest, highest = scan.lowest.value, scan.highest.value
     # Loads flatten both tops alike and only slightly, and have no liking for a converter's ends.
-    up, down = scan.highest - scan.offset, scan.offset - scan.lowest
+    up, down = highest - scan.offset, scan.offset - lowest
     flat_top = min(low, high) > _FLAT_TOP and abs(up - down) < 0.03 * up
     if flat_top and up < 1.05 * math.sqrt(2) * nominal:
-        return low < 1 and _is_last_code(scan.lowest), high < 1 and _is_last_code(scan.highest)
-    return _is_rail(low, scan.lowest), _is_rail(high, scan.highest)
+        return low < 1 and _is_last_code(lowest), high < 1 and _is_last_code(highest)
+    return _is_rail(low, lowest), _is_rail(high, highest)
 
 
 def _is_rail(cut: float, extreme: float) -> bool:
@@ -41,6 +42,12 @@ def _cut(scan: Scan, extreme: float, place: range) -> float:
     near = block[max(0, run.start - 2 * period) : run.stop + 2 * period]
     steps = np.diff(np.sort(near))
     step = steps.min(initial=np.inf, where=steps > 0)
+    if abs(extreme - scan.offset) > _SPIKE * math.sqrt(2) * scan.top:
+        # The mains under a spike moves on, as it did a cycle before, so its top is never flat.
+        shift = -period if run.start >= period else period
+        under = block[run.start + shift : run.stop + shift]
+        if len(under) and np.ptp(under) > 3 * step:
+            return 0.0
     cut = math.cos(math.pi * (len(run) - 1) / period)
     # A wave of few distinct values, such as a square one, says nothing of the converter's step.
     height = abs(extreme - scan.offset)

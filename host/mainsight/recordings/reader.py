@@ -15,10 +15,17 @@ from mainsight.recordings.recording import Recording, check_rate
 _FORMATS = {
     **dict.fromkeys((".cfg", ".dat", ".cff"), "comtrade"),
     **dict.fromkeys((".csv", ".tsv", ".txt", ".lvm"), "text"),
+    **dict.fromkeys((".xlsx", ".xlsm"), "workbook"),
     **dict.fromkeys((".wav", ".flac", ".w64", ".rf64"), "sound"),
     **dict.fromkeys((".npy", ".npz", ".mat"), "arrays"),
 }
 SUFFIXES = frozenset(_FORMATS)
+
+_PARTS = (".dat", ".hdr", ".inf")  # of a COMTRADE record, beside its .cfg
+_CLUTTER = re.compile(
+    r"(^|/)(\.(git|hg|svn)/|\._|\.DS_Store$|events\.jsonl$|Thumbs\.db$|desktop\.ini$)"
+)
+_MOST_NAMED = 50
 
 
 def read(
@@ -51,9 +58,31 @@ def find_recordings(folder: Path) -> list[Path]:
         if path.suffix.lower() in SUFFIXES
         and path.is_file()
         and path.stem.lower() not in ("readme", "license", "licence", "notes")
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
     ]
     return once_each(paths)
+
+
+def skipped_in(paths: Iterable[Path]) -> list[str]:
+    """A warning for each folder among `paths` in which `find_recordings` passes over files."""
+    warnings = []
+    for folder in filter(Path.is_dir, paths):
+        taken = set(find_recordings(folder))
+        records = {str(p.with_suffix("")).lower() for p in taken if p.suffix.lower() == ".cfg"}
+        skipped = [
+            str(path.relative_to(folder))
+            for path in sorted(folder.rglob("*"))
+            if path not in taken
+            and (path.is_symlink() or not path.is_dir())
+            and not (path.suffix.lower() in _PARTS and str(path.with_suffix("")).lower() in records)
+            and not _CLUTTER.search(path.relative_to(folder).as_posix())
+        ]
+        more = f" and {len(skipped) - _MOST_NAMED:,} more" * (len(skipped) > _MOST_NAMED)
+        if skipped:
+            warnings.append(
+                f"{folder}: skipped, as not recordings: {', '.join(skipped[:_MOST_NAMED])}{more}."
+            )
+    return warnings
 
 
 def expand_folders(paths: Iterable[Path]) -> list[Path]:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mainsight.errors import InputError
+from mainsight.recordings.units import shown_unit, unit_in_name
 
 Samples = NDArray[np.float64]
 Fetch = Callable[[int, int], Samples]
@@ -37,6 +38,16 @@ class Channel:
     pauses: tuple[range, ...] = field(default=(), repr=False)
     """The gaps in time, in order. They may be days long, so a scan should step over them. An empty
     one marks where a recorder joined two captures."""
+    secondary: bool = False
+    """Whether the file says that the values are those behind an instrument transformer."""
+    rated: float | None = None
+    """The rating of that transformer on the side of the values, from line to line or to earth."""
+    idle_rms: float = 0.0
+    """Under this, what the file says of the input makes hum likelier than a supply."""
+
+    @property
+    def shown_unit(self) -> str:
+        return shown_unit(self.unit, secondary=self.secondary)
 
     @cached_property
     def samples(self) -> Samples:
@@ -50,6 +61,12 @@ class Channel:
         stop = self.length if stop is None else min(stop, self.length)
         for first in range(start, stop, BLOCK_SAMPLES):
             yield self.fetch(first, min(first + BLOCK_SAMPLES, stop))
+
+    def places(self, step: int) -> Iterator[range]:
+        """Pieces of up to `step` samples that cover all but the pauses."""
+        for piece in between(self.pauses, self.length):
+            for start in piece[::step]:
+                yield range(start, min(start + step, piece.stop))
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +104,8 @@ def between(pieces: Sequence[range], length: int) -> list[range]:
 
 def runs(marks: NDArray[np.bool_], start: int = 0) -> list[range]:
     """Each run of true values, counted from `start`."""
-    edges = np.flatnonzero(np.diff(marks, prepend=False, append=False)) + start
+    padded = np.concatenate([[False], marks, [False]])
+    edges = (padded[1:] != padded[:-1]).nonzero()[0] + start
     return [range(*pair) for pair in edges.reshape(-1, 2).tolist()]
 
 
@@ -125,7 +143,10 @@ def array_channel(samples: NDArray[np.generic], name: str = "ch1", unit: str = "
 
 
 def from_array(samples: ArrayLike, rate: float) -> Recording:
-    """A recording of a vector, or of a matrix whose shorter side is the channels ch1, ch2..."""
+    """A recording of a vector, or of a matrix whose shorter side is the channels ch1, ch2...
+
+    The columns of a pandas DataFrame keep their names, and so does a Series.
+    """
     check_rate(rate)
     try:
         array = np.asarray(samples)
@@ -141,5 +162,8 @@ def from_array(samples: ArrayLike, rate: float) -> Recording:
     if isinstance(samples, np.ma.MaskedArray):
         array = np.where(np.ma.getmaskarray(samples), np.nan, array)
     rows = np.atleast_2d(array.T if array.shape[0] >= array.shape[-1] else array)
-    channels = [array_channel(row, f"ch{number}") for number, row in enumerate(rows, 1)]
+    labels = list(getattr(samples, "columns", [getattr(samples, "name", None)]))
+    if len(labels) != len(rows) or not all(isinstance(label, str) and label for label in labels):
+        labels = [f"ch{number}" for number in range(1, len(rows) + 1)]
+    channels = list(map(array_channel, rows, labels, map(unit_in_name, labels)))
     return Recording(None, float(rate), channels)

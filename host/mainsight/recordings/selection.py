@@ -1,36 +1,47 @@
 """Chooses the channels to classify, from their names and units."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
 from mainsight.recordings.recording import Channel, Recording
-from mainsight.recordings.units import is_unitless, is_volts
+from mainsight.recordings.units import is_other_quantity, is_unitless, is_volts
 
 # Names are matched in lower case, as words between spaces.
 _VOLTAGE = re.compile(
-    r" (volt|spannung|tensi|tens[aã]o|напряж|mains )|电压| [uv](in|out|ac|line|grid|load)? "
+    r" (volt|spannung|tensi|tens[aã]o|napi|напряж|mains )|电压|電圧|전압"
+    r"| [uv](in|out|ac|line|grid|load|bus|gen)? "
 )
 _CURRENT = re.compile(
-    r" (curr|amp(s|ere|eres)? |strom|courant|corr[ie]+nte|ток )|电流"
+    r" (curr|amp(s|ere|eres)? |strom|courant|corr[ie]+nte|prąd|ток |токи )|电流|電流|전류"
     r"| i ?([abcrstgeo]|in|out|line|grid|load|l? ?\d+)? |^ in $"
 )
+# The symbol of the quantity, run on into a name: VGENA, UAC_L1, IVY_L1, 010BIA.
+_RUN_ON_VOLTAGE = re.compile(r" (?!valu|valv|var|vib|unit|unn|unk|untit|usb|us |user)[uv]")
+_RUN_ON_CURRENT = re.compile(r" (?!in[a-z]{2}|in \d|id |idx|ied|item|i+ [uv])i|\d [a-z]i[abc] ")
 _NEUTRAL = re.compile(
-    r" ([uv]|voltage) ?(0|o|n|g|e|x|ng|ne|pe|rsd|res|s[iy]nc?) (?!\d\d)| 3 [uv] ?[0o] |[uv] 0 "
+    r" ([uv]|voltage) ?(0|o|n|g|e|x|ng|ne|en|pe|rsd|res|s[iy]nc?) (?!\d\d)| 3 [uv] ?[0o] |[uv] 0 "
     r"| (neutr|residual|zero|earth|ground)|零序"
 )
+_TO_NEUTRAL = re.compile(r" (to|phase|line|ph) (neutral|earth|ground) ")
 _COMPUTED = re.compile(
     r" [uvi]?(rms|angle|ang|mag|magnitude|phasor|freq|frequency|hz|thd|avg|mean|math|calc|seq"
     r"|dc|batt?|battery|power|pf|temp|temperature|trig|trigger) |^ [pq] |直流"
 )
 _FOURTH_INPUT = re.compile(r" [uv] 4 $")
 _LINE_TO_LINE = re.compile(
-    r" [uv]? ?(ab|bc|ca|ac|rs|st|tr|ry|yb|br) | [uv] (l )?(12|23|31|21|32|13) | l [123] l [123] "
+    r" [uv]? ?(ab|bc|ca|ac|rs|st|tr|ry|yb|br) (?!l? ?[123abc] )"
+    r"| [uv] ?(l )?(12|23|31|21|32|13) | [uv]?l [123] l [123] "
 )
 _PHASE = re.compile(r"( | \d+ [a-z])[uv] ?([abcrsty]|l? ?[123]) ?[neg]? ")
 _PHASE_WORD = re.compile(r" l [123] | (phase|voltage) ?[abcrsty123] ")
 _PHASE_FIELD = re.compile(r"[uv]?([abcrsty]|l?[123])-?[neg]?")
 _NEUTRAL_FIELD = re.compile(r"n|g|e|x|ng|ne|res")
+_LINE_FIELD = re.compile(r"ab|bc|ca|l?[123]-?l?[123]")
+_LETTERS = ("abc", "rst", "ryb", "uvw")
+# Russian recorders mix these Cyrillic letters with the Latin ones that they resemble.
+_LOOKALIKES = str.maketrans("\u0430\u0432\u0441", "abc")
 
 
 def choose_channels(recording: Recording, names: Sequence[str] = ()) -> list[Channel]:
@@ -59,14 +70,18 @@ def phase_voltages(recording: Recording) -> list[Channel]:
         channels = [c for c in channels if c not in zero_to_two] or zero_to_two
     # Each test narrows the choice only if some channel passes it.
     for test in (
-        lambda channel: is_volts(channel.unit) or is_phase(channel) or _says(_VOLTAGE, channel),
+        lambda channel: is_volts(channel.unit) or not _is_run_on_current(channel),
+        is_voltage,
         lambda channel: not _says(_FOURTH_INPUT, channel),
-        lambda channel: not _says(_LINE_TO_LINE, channel),
+        lambda channel: not _is_line_to_line(channel),
         lambda channel: channel.phase != "_",  # relays mark their phasor channels so
     ):
         channels = list(filter(test, channels)) or channels
-    named = [channel for channel in channels if _says(_PHASE, channel)]
-    phases = list(filter(is_phase, channels))
+    lettered = _lettered_sets(channels)
+    if all(_is_run_on_current(c) and c in lettered and not is_volts(c.unit) for c in channels):
+        return []
+    named = [c for c in channels if c in lettered or _says(_PHASE, c)]
+    phases = [c for c in channels if c in lettered or is_phase(c)]
     if len(named) >= 3 and len(phases) % 3:
         return named  # some recorders fill in the phase of every input
     return phases if len(phases) >= 3 else channels
@@ -78,36 +93,92 @@ def is_phase(channel: Channel) -> bool:
     return named or bool(_PHASE_FIELD.fullmatch(channel.phase.lower()))
 
 
+def says_voltage(channel: Channel) -> bool:
+    """By its name or phase. A unit of volts is not enough, for a current clamp gives volts too."""
+    return is_phase(channel) or _says(_VOLTAGE, channel) or _says(_RUN_ON_VOLTAGE, channel)
+
+
+def is_voltage(channel: Channel) -> bool:
+    return is_volts(channel.unit) or says_voltage(channel)
+
+
 def phase_sets(recording: Recording) -> dict[Channel, list[Channel]]:
-    """For each phase voltage that is one of a set, all the phases of that set."""
+    """For each voltage that the file names as one of a set of phases, all of that set."""
     voltages = phase_voltages(recording)
-    if len(voltages) % 3 and not (len(voltages) == 2 and all(map(is_phase, voltages))):
+    sets = _lettered_sets(voltages)
+    others = [c for c in voltages if c not in sets and (is_phase(c) or _is_line_to_line(c))]
+    if len(others) % 3 == 0 or len(others) == 2:
+        for first in range(0, len(others), 3):
+            phases = others[first : first + 3]
+            if len({(phase.shown_unit, phase.rated) for phase in phases}) == 1:
+                sets |= dict.fromkeys(phases, phases)
+    return sets
+
+
+def _lettered_sets(channels: Sequence[Channel]) -> dict[Channel, list[Channel]]:
+    """Sets of three whose names differ only in the letter of the phase, wherever that stands."""
+    if len(channels) < 3:
         return {}
-    sets = (voltages[first : first + 3] for first in range(0, len(voltages), 3))
-    alike = (phases for phases in sets if len({phase.unit for phase in phases}) == 1)
-    return {phase: phases for phases in alike for phase in phases}
+    alike: dict[tuple[object, ...], dict[str, Channel]] = {}
+    seen: Counter[str] = Counter()
+    for channel in channels:
+        name = channel.name.lower().translate(_LOOKALIKES)
+        seen[name] += 1  # a recorder may give the same names to each of its sets
+        for at, letter in enumerate(name):
+            # Digits count only in the name of a phase, or CH1 to CH3 would be a set.
+            if letter.isalpha() or (letter in "123" and is_phase(channel)):
+                key = name[:at], name[at + 1 :], seen[name], channel.shown_unit
+                alike.setdefault(key, {})[letter] = channel
+    sets: dict[Channel, list[Channel]] = {}
+    complete = [found for found in alike.values() if len(found) >= 3]
+    for letters in (*_LETTERS, "123"):
+        for found in complete:
+            phases = [found[letter] for letter in letters if letter in found]
+            # An oscilloscope may call its inputs Channel A to Channel D.
+            is_input = re.match(r"ch|kanal|canal|voie|input", phases[0].name, re.I) if phases else 1
+            if len(phases) == 3 and not is_input and not any(p in sets for p in phases):
+                sets |= dict.fromkeys(phases, phases)
+    return sets
+
+
+def _is_line_to_line(channel: Channel) -> bool:
+    return _says(_LINE_TO_LINE, channel) or bool(_LINE_FIELD.fullmatch(channel.phase.lower()))
+
+
+def _is_run_on_current(channel: Channel) -> bool:
+    return _says(_RUN_ON_CURRENT, channel) and not (
+        _says(_RUN_ON_VOLTAGE, channel) or _says(_VOLTAGE, channel)
+    )
 
 
 def _may_be_voltage(channel: Channel) -> bool:
     if not (is_volts(channel.unit) or is_unitless(channel.unit)):
-        return False
+        named = _says(_PHASE, channel) or _says(_VOLTAGE, channel)
+        if is_other_quantity(channel.unit) or not named:
+            return False
     if _NEUTRAL_FIELD.fullmatch(channel.phase.lower()) or _says(_COMPUTED, channel):
         return False
-    if _says(_NEUTRAL, channel) and not _says(_PHASE, channel):
+    if _says(_NEUTRAL, channel) and not (_says(_PHASE, channel) or _says(_TO_NEUTRAL, channel)):
         return False
     # A current clamp on an oscilloscope is in volts too, while "Bus I Ua" is a voltage.
     return not _says(_CURRENT, channel) or (_says(_PHASE, channel) and is_volts(channel.unit))
 
 
 def _says(pattern: re.Pattern[str], channel: Channel) -> bool:
-    return bool(pattern.search(_words(channel.name, channel.unit)))
+    return _matches(pattern, channel.name, channel.unit)
+
+
+@lru_cache(4096)
+def _matches(pattern: re.Pattern[str], name: str, unit: str) -> bool:
+    return bool(pattern.search(_words(name, unit)))
 
 
 @lru_cache
 def _words(name: str, unit: str) -> str:
     name = name.lower().removesuffix(f"({unit.lower()})").removesuffix(f"[{unit.lower()}]")
-    words = re.findall(r"[0-9]+|[a-z\xe0-\xff\u0430-\u044f]+|[\u4e00-\u9fff]+", name)
-    return f" {' '.join(words)} "
+    words = re.findall(r"[0-9]+|[a-z\xe0-\u017f\u0430-\u044f]+|[\u4e00-\ud7af]+", name)
+    # A word of one or two letters is a symbol, such as Ua with a Cyrillic a.
+    return f" {' '.join(w.translate(_LOOKALIKES) if len(w) < 3 else w for w in words)} "
 
 
 def _named(recording: Recording, name: str) -> list[Channel]:

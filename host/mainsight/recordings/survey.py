@@ -1,25 +1,33 @@
-"""Decides what can be classified in a recording, and at what level and line frequency."""
+"""Decides what can be classified in a recording, and at what level and line frequency.
+
+Each channel is scanned once. The choices are then made from those facts alone.
+"""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from mainsight.errors import InputError
-from mainsight.progress import Progress, silent
+from mainsight.progress import Progress, part, silent
+from mainsight.recordings import inputs
 from mainsight.recordings.clipping import clipped_sides
-from mainsight.recordings.cycles import is_line_frequency, median
-from mainsight.recordings.nominal import DEAD, Estimate, Trace, estimate, is_log, trace
+from mainsight.recordings.cycles import CycleMeter
+from mainsight.recordings.frequency import choose_line, find_frequency
+from mainsight.recordings.levels import Level, nominal_levels
+from mainsight.recordings.nominal import DEAD
 from mainsight.recordings.recording import MIN_RATE_HZ, Channel, Recording, between
 from mainsight.recordings.scan import Scan, scan
-from mainsight.recordings.selection import choose_channels, is_phase, phase_sets
-from mainsight.recordings.units import is_volts
+from mainsight.recordings.selection import choose_channels, phase_sets, phase_voltages
+from mainsight.recordings.wild import mended, wild_value
 
 MAX_RATE_HZ = 1e8
 MIN_DURATION_S = 0.048  # three cycles at 62.5 Hz
-_WEAK_INPUT = 0.05  # of the strongest channel in the same unit
-_WEAK_PHASE = 0.001  # one record may hold both 400 V and 220 kV
+_MOST_UNNAMED = 8  # with more inputs than this, a named one's siblings are not looked for
+_MOST_MARKS = 3  # kinds of wild value in one channel
+
+
+class OnlyHumError(InputError):
+    """The recording is sound, but nothing was connected to its voltage inputs."""
 
 
 @dataclass(frozen=True)
@@ -27,13 +35,18 @@ class ChannelSurvey:
     """Levels are in the file's own unit."""
 
     channel: Channel
+    """The recording's, or a copy in which wild values are replaced."""
+    number: int
+    """Its index among the recording's channels."""
     frequency_hz: float | None
-    """As measured; None if the channel is dead throughout."""
+    """Of the healthy mains; None if the channel is dead throughout."""
     offset: float
     nominal: float
     """RMS."""
     doubt: str | None
     """Why the estimate of `nominal` may be wrong."""
+    top: float
+    """The highest RMS of the mains, spikes aside."""
     lowest: float
     highest: float
     clipped_low: bool
@@ -41,6 +54,8 @@ class ChannelSurvey:
     clipped_high: bool
     stretches: list[range]
     """The unbroken runs of samples."""
+    silence: int
+    """How many zeros the recorder wrote before its first real sample."""
 
     @property
     def clipped(self) -> bool:
@@ -55,8 +70,17 @@ class ChannelSurvey:
 class Survey:
     line_hz: int
     channels: list[ChannelSurvey]
+    sets: list[list[ChannelSurvey]]
+    """The channels that are phases of one supply."""
     warnings: tuple[str, ...]
-    """Channels that were left out, and a declared line frequency that is wrong."""
+    """Channels that were left out, values that were replaced, and a frequency that is odd."""
+
+    def nominal_text(self) -> str:
+        """What 1 pu is, such as `Va 63.5 V secondary, Vb 63.5 V secondary`."""
+        return ", ".join(
+            f"{found.channel.name} {found.nominal:.5g} {found.channel.shown_unit}".rstrip()
+            for found in self.channels
+        )
 
 
 def survey(
@@ -72,28 +96,138 @@ def survey(
         raise InputError(f"The nominal level must be a number above 0, not {nominal}.")
     if line_hz not in (None, 50, 60):
         raise InputError(f"The line frequency must be 50 or 60, not {line_hz}.")
-    nominal = nominal or recording.nominal
     chosen = choose_channels(recording, names)
     _check_size(recording, max(channel.length for channel in chosen))
-    surveyor = _Surveyor(recording, nominal, chosen, progress)
-    found = {channel: surveyor.judge(channel) for channel in chosen}
-    if not names:
-        weak = "is far weaker than the others. Name it with --channel to use it."
-        found |= dict.fromkeys(surveyor.unused_inputs(chosen), weak)
-    wanted = names or all(isinstance(result, str) for result in found.values())
-    if wanted and nominal and (line_hz or recording.line_hz in (50, 60)):
+    try:
+        nominal = nominal or recording.nominal
+        return _survey(recording, chosen, bool(names), nominal, line_hz, progress)
+    except InputError as error:
+        raise type(error)(str(recording.refusal(str(error)))) from None
+
+
+def _survey(
+    recording: Recording,
+    chosen: list[Channel],
+    named: bool,
+    nominal: float | None,
+    given_hz: int | None,
+    progress: Progress,
+) -> Survey:
+    named_sets = phase_sets(recording)
+    wanted = _with_siblings(recording, chosen, named_sets) if named else chosen
+    expected_hz = given_hz or (int(recording.line_hz) if recording.line_hz in (50, 60) else None)
+    mains = find_frequency(chosen, recording.rate_hz, expected_hz)
+    if len(wanted) > len(chosen) and not (mains and mains.steady):
+        mains = find_frequency(wanted, recording.rate_hz, expected_hz)
+    meter = CycleMeter(mains.hz if mains else expected_hz or 55.0, recording.rate_hz)
+    scans, warnings = {}, []
+    for at, channel in enumerate(wanted):
+        found = scan(channel, meter, part(progress, at / len(wanted), (at + 1) / len(wanted)))
+        scans[channel], notes = _without_wild_values(found)
+        warnings += notes if channel in chosen else []
+
+    faults = {c: inputs.why_no_mains(s, level_known=bool(nominal)) for c, s in scans.items()}
+    line_hz, notes = expected_hz or 50, list[str]()
+    if mains and not all(faults.values()):
+        line_hz, notes = choose_line(mains.hz, recording.line_hz, given_hz)
+    groups = inputs.groups(scans, named_sets)
+    live = [[scans[c] for c in group if not faults[c]] for group in groups]
+    levels: dict[Channel, Level] = {}
+    for group, own in zip(groups, live, strict=True):
+        others = [other for other in live if other is not own]
+        if own and not named and (why := inputs.why_unused(own, others, line_hz)):
+            faults |= dict.fromkeys(group, why)
+        elif own:
+            levels |= _levels({c: scans[c] for c in group}, own, nominal, line_hz)
+    if nominal and expected_hz and (named or not levels):
         # With the level and the frequency known, a dead line is an interruption.
-        found |= {c: surveyor.dead(c, Estimate(nominal)) or found[c] for c in chosen}
-    channels = [result for result in found.values() if isinstance(result, ChannelSurvey)]
-    refused = [f"channel {c.name} {why}" for c, why in found.items() if isinstance(why, str)]
-    if not channels or (names and refused):
-        raise recording.refusal(refused[0])
-    line_hz = _line_hz(recording, channels, line_hz)
-    warnings = [f"left out: {why}" for why in refused]
-    if recording.line_hz not in (None, line_hz) and channels[0].frequency_hz:
-        warnings.append(f"it declares {recording.line_hz:g} Hz, but holds {line_hz} Hz mains.")
+        levels |= {c: Level(nominal) for c in chosen if inputs.is_dead(scans[c], nominal)}
+
+    left_out = {c: str(faults[c]) for c in chosen if c not in levels}
+    if len(left_out) == len(chosen) or (named and left_out):
+        raise _refusal(left_out)
+    results = {
+        c: _result(scans[c], recording.channels.index(c), levels[c], not faults[c])
+        for c in chosen
+        if c in levels
+    }
+    sets = [[results[c] for c in group if c in results] for group in groups]
+    channels = list(results.values())
+    warnings += [f"left out: {reason}" for reason in _reasons(left_out)] + notes
     warnings += _nominal_warning(channels) if nominal else []
-    return Survey(line_hz, channels, tuple(warnings))
+    return Survey(line_hz, channels, [s for s in sets if len(s) > 1], tuple(warnings))
+
+
+def _with_siblings(
+    recording: Recording, chosen: list[Channel], named_sets: dict[Channel, list[Channel]]
+) -> list[Channel]:
+    """The other phases show what is healthy, even if only one is to be classified."""
+    voltages = phase_voltages(recording)
+    unnamed = voltages if len(voltages) <= _MOST_UNNAMED else []
+    found = {
+        sibling
+        for channel in chosen
+        for sibling in named_sets.get(channel, unnamed if channel in unnamed else [])
+    }
+    return [channel for channel in recording.channels if channel in found or channel in chosen]
+
+
+def _without_wild_values(found: Scan) -> tuple[Scan, list[str]]:
+    warnings: list[str] = []
+    while len(warnings) < _MOST_MARKS and (wild := wild_value(found)):
+        value, limit = wild
+        warnings.append(
+            f"{found.channel.name} has values that are no voltage, such as {value:g}. They were "
+            "replaced from the cycles on either side; a run of over a cycle is a gap."
+        )
+        found = scan(mended(found, limit), found.meter)
+    return found, warnings
+
+
+def _levels(
+    phases: dict[Channel, Scan], live: list[Scan], nominal: float | None, line_hz: int
+) -> dict[Channel, Level]:
+    """A phase without mains is kept, as an interruption, if it is quiet beside its live ones."""
+    strongest = max(found.top for found in live)
+    scans = list(phases.values())
+    live = [found for found in scans if found.frequency_hz and found.top > DEAD * strongest]
+    levels = [Level(nominal)] * len(scans) if nominal else nominal_levels(scans, live, line_hz)
+    return {
+        channel: level
+        for (channel, found), level in zip(phases.items(), levels, strict=True)
+        if found in live or inputs.is_dead(found, max(level.rms, strongest))
+    }
+
+
+def _result(found: Scan, number: int, level: Level, has_mains: bool) -> ChannelSurvey:
+    return ChannelSurvey(
+        found.channel,
+        number,
+        found.frequency_hz if has_mains else None,
+        found.offset,
+        *level,
+        found.top,
+        found.lowest.value,
+        found.highest.value,
+        *(clipped_sides(found, level.rms) if has_mains else (False, False)),
+        found.stretches,
+        found.silence,
+    )
+
+
+def _reasons(left_out: dict[Channel, str]) -> list[str]:
+    names: dict[str, list[str]] = {}
+    for channel, why in left_out.items():
+        names.setdefault(why, []).append(channel.name)
+    return [
+        f"{'each of channels' if len(alike) > 1 else 'channel'} {', '.join(alike)} {why}"
+        for why, alike in names.items()
+    ]
+
+
+def _refusal(left_out: dict[Channel, str]) -> InputError:
+    hum = {channel: why for channel, why in left_out.items() if why == inputs.HUM}
+    return OnlyHumError(_reasons(hum)[0]) if hum else InputError(_reasons(left_out)[0])
 
 
 def _nominal_warning(channels: list[ChannelSurvey]) -> list[str]:
@@ -122,135 +256,3 @@ def _check_size(recording: Recording, length: int) -> None:
         )
     if rate_hz > MAX_RATE_HZ:
         raise recording.refusal(f"{rate_hz:.6g} samples/s is over the limit of {MAX_RATE_HZ:g}.")
-
-
-class _Surveyor:
-    """Scans each channel once, whether it is needed for itself or as another's sibling."""
-
-    def __init__(
-        self, recording: Recording, nominal: float | None, chosen: list[Channel], progress: Progress
-    ) -> None:
-        self._recording = recording
-        self._nominal = nominal
-        self._chosen = set(chosen)
-        self._sets = phase_sets(recording)
-        self._progress = progress
-        self._scans: dict[Channel, Scan] = {}
-        self._traces: dict[Channel, Trace] = {}
-
-    def judge(self, channel: Channel) -> ChannelSurvey | str:
-        """The channel's survey, or the reason why it has none."""
-        found = self._scan(channel)
-        if not found.frequency_hz:
-            level = self._level_of_siblings(channel)
-            return (level and self.dead(channel, level)) or _no_mains(found)
-        if self._nominal:
-            return self._result(channel, Estimate(self._nominal))
-        own, phases = self._trace(channel), self._sets.get(channel, [])
-        if is_log(own) and not self._chosen.issuperset(phases):
-            return self._result(channel, estimate(own, []))  # long siblings are not worth reading
-        level = self._level_of_siblings(channel)
-        if level and own.top < DEAD * level.rms:
-            return self._result(channel, level)
-        return self._result(channel, estimate(own, self._live(phases)))
-
-    def unused_inputs(self, channels: list[Channel]) -> Iterator[Channel]:
-        """Those that only pick up hum from the others, and are not a live set's dead phase."""
-        scans = [found for found in map(self._scan, channels) if found.frequency_hz]
-        spans = {found.channel: found.highest - found.lowest for found in scans}
-        widest = {channel.unit: spans[channel] for channel in sorted(spans, key=spans.__getitem__)}
-        for channel, span in spans.items():
-            least = widest[channel.unit] * (_WEAK_PHASE if is_phase(channel) else _WEAK_INPUT)
-            if span < least:
-                phases = self._sets.get(channel, [])
-                in_live_set = any(spans.get(phase, 0) >= least for phase in phases)
-                if not (in_live_set and self._level_of_siblings(channel)):
-                    yield channel
-
-    def dead(self, channel: Channel, level: Estimate) -> ChannelSurvey | None:
-        """The survey of a channel that stays at the level of an outage."""
-        rms = self._scan(channel).cycles.rms
-        is_dead = len(rms) > 1 and np.quantile(rms, 0.9) < DEAD * level.rms
-        return self._result(channel, level) if is_dead else None
-
-    def _level_of_siblings(self, channel: Channel) -> Estimate | None:
-        phases = self._sets.get(channel, [])
-        others = self._live([phase for phase in phases if phase is not channel])
-        levels = [estimate(other, []).rms for other in others]
-        # Without names, only two live channels of like level show that a third is a phase.
-        alike = len(levels) == 2 and min(levels) > 0.7 * max(levels)
-        if not (alike or (levels and is_phase(channel))):
-            return None
-        if self._nominal:
-            return Estimate(self._nominal)
-        return Estimate(max(levels), "it is dead throughout, so its level is the other phases'")
-
-    def _live(self, channels: list[Channel]) -> list[Trace]:
-        return [self._trace(channel) for channel in channels if self._scan(channel).frequency_hz]
-
-    def _scan(self, channel: Channel) -> Scan:
-        if channel not in self._scans:
-            before = len(self._scans)
-            try:
-                self._scans[channel] = scan(
-                    channel,
-                    self._recording.rate_hz,
-                    lambda done: self._progress(min(1.0, (before + done) / len(self._chosen))),
-                )
-            except InputError as error:
-                raise self._recording.refusal(str(error)) from None
-        return self._scans[channel]
-
-    def _trace(self, channel: Channel) -> Trace:
-        if channel not in self._traces:
-            self._traces[channel] = _trace(self._scan(channel))
-        return self._traces[channel]
-
-    def _result(self, channel: Channel, level: Estimate) -> ChannelSurvey:
-        found = self._scan(channel)
-        hz, offset = found.frequency_hz, found.offset
-        sides = clipped_sides(found, level.rms) if hz else (False, False)
-        return ChannelSurvey(
-            channel, hz, offset, *level, found.lowest, found.highest, *sides, found.stretches
-        )
-
-
-def _trace(found: Scan) -> Trace:
-    first = found.stretches[0]
-    opening = found.channel.fetch(first.start, min(first.stop, first.start + found.meter.length))
-    half_cycle = found.meter.half_cycle_rms(opening - found.offset)
-    return trace(found.cycles, half_cycle, in_volts=is_volts(found.channel.unit))
-
-
-def _no_mains(found: Scan) -> str:
-    if not found.stretches:
-        return "has no samples: all are missing."
-    if len(found.cycles.rms) < 2:
-        return "is too short to judge: it has no two whole cycles between its gaps."
-    hint = "If the line was dead, give --nominal and --line-hz."
-    if found.lowest == found.highest:
-        return f"has no mains in it: every sample is {found.lowest:g}. {hint}"
-    if found.tone.share > 0.2 and not found.tone.is_mains:
-        return (
-            f"has no mains in it: its strongest tone is at {found.tone.hz:.4g} Hz, "
-            "not near 50 or 60 Hz. Check the sample rate."
-        )
-    return f"has no mains in it: nothing steady near 50 or 60 Hz. {hint}"
-
-
-def _line_hz(recording: Recording, channels: list[ChannelSurvey], given: int | None) -> int:
-    measured = [channel.frequency_hz for channel in channels if channel.frequency_hz]
-    if not measured:
-        return given or (60 if recording.line_hz == 60 else 50)
-    hz = median(np.array(measured))
-    line_hz = 50 if hz < 54.7 else 60
-    if not is_line_frequency(hz):
-        raise recording.refusal(
-            f"its frequency, {hz:.1f} Hz, is over 6 % from 50 and 60 Hz. Check the sample rate."
-        )
-    if given not in (None, line_hz):
-        raise recording.refusal(
-            f"it holds {line_hz} Hz mains ({hz:.2f} Hz measured), not {given} Hz. "
-            f"Use a line frequency and a model of {line_hz} Hz, or check the sample rate."
-        )
-    return line_hz

@@ -1,6 +1,7 @@
 """Units as files spell them."""
 
 import re
+from functools import lru_cache
 from unicodedata import normalize
 
 # In a legacy encoding, the micro sign may be read as any one or two other letters.
@@ -11,8 +12,15 @@ _SECONDS = {
     r"ns|nsecs?|nanos|nanoseconds?": 1e-9,
     r"min|minutes?": 60.0,
 }
-_VOLTS = r"[mkµuмк]?[vв][ _]?(ac|pk|peak|pri|sec)?|(kilo|milli)?volts?|伏"
-_OTHERS = r"[mkµu]?(a|w|va|var|hz)|amps?|amperes?|[mk]?[va] ?rms|deg|.c|°|%|db\w*"
+_ONE_VOLT = (
+    r"([mkµuмк]?[vв]|(kilo|milli)?volts?|千?伏特?)"
+    r"[ _.,-]?[(\[]?(ac|~|p|pk|peak|s|prim?|primary|sec|secondary|перв|втор)?\.?[)\]]?"
+)
+_VOLTS = rf"{_ONE_VOLT}(/{_ONE_VOLT})?"  # some recorders give the secondary and the primary unit
+_OTHERS = (
+    r"[mkµu]?(a|w|va|var|hz)|amps?|amperes?|к?\N{CYRILLIC SMALL LETTER A}|安"
+    r"|[mk]?[va] ?rms|deg|.c|°|%|db\w*"
+)
 _NONE = r"|-|none|p\.?u\.?|counts?|codes?|raw|lsb|adc|fs"
 
 
@@ -27,23 +35,43 @@ def rate_of(step_s: float) -> float:
     return float(f"{1 / step_s:.12g}")
 
 
+@lru_cache
 def is_volts(unit: str) -> bool:
     return bool(re.fullmatch(_VOLTS, unit, re.I))
 
 
 def volts_in(unit: str) -> float:
     """0 if the unit is not plainly volts or kilovolts."""
-    return {"v": 1, "kv": 1000}.get(unit.lower(), 0)
+    if not re.fullmatch(_ONE_VOLT, unit, re.I) or re.match("[mµuм]", unit, re.I):
+        return 0
+    return 1000 if re.match("[kк千]", unit, re.I) else 1
 
 
+def is_secondary(unit: str) -> bool:
+    """Whether the unit itself says so, as `V(sec)` does."""
+    return is_volts(unit) and bool(re.search("sec|втор", unit, re.I))
+
+
+def shown_unit(unit: str, *, secondary: bool) -> str:
+    """The unit for people, who must not take secondary volts for those of the line."""
+    return f"{unit} secondary".lstrip() if secondary and not is_secondary(unit) else unit
+
+
+@lru_cache
 def is_unitless(unit: str) -> bool:
     return bool(re.fullmatch(_NONE, unit, re.I))
+
+
+def is_other_quantity(unit: str) -> bool:
+    """Whether the unit is known, and is not one of voltage. A misspelt one is not known."""
+    return is_unit(unit) and not (is_volts(unit) or is_unitless(unit))
 
 
 def is_unit(text: str) -> bool:
     return bool(seconds_in(text) or re.fullmatch(f"{_VOLTS}|{_OTHERS}|{_NONE}", text, re.I))
 
 
+@lru_cache
 def unit_in_name(name: str) -> str:
     """The unit of `Voltage (kV)`, `U [V]`, `t/ms`, `time_us` or `Seconds`."""
     name = normalize("NFKC", name)

@@ -37,6 +37,7 @@ class PhaseEvent(NamedTuple):
     nominal_volts: float | None
     flags: tuple[str, ...]
     key: Hashable  # by which the site finds its waveform
+    secondary: bool = False  # whether the volts are those behind a transformer
 
 
 class Gap(NamedTuple):

@@ -79,9 +79,10 @@ def size_text(disturbance: Disturbance) -> str:
     if not (disturbance.is_rms and worst.nominal_volts):
         return text
     volts = worst.magnitude_pu * worst.nominal_volts
+    side = " secondary" * worst.secondary
     if worst.nominal_volts >= 2000:
-        return f"{text} ({volts / 1000:.3g} kV)"
-    return f"{text} ({volts:.{0 if worst.nominal_volts >= 100 else 2}f} V)"
+        return f"{text} ({volts / 1000:.3g} kV{side})"
+    return f"{text} ({volts:.{0 if worst.nominal_volts >= 100 else 2}f} V{side})"
 
 
 def _headline(kinds: Counter[str], watched_s: float) -> str:

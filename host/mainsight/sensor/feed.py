@@ -9,11 +9,17 @@ import numpy as np
 from mainsight.arrays import Codes, Floats
 from mainsight.model.model import Model
 from mainsight.model.sizes import LEVEL_ONE
+from mainsight.recordings.lead_in import CYCLES, lead_in
+from mainsight.recordings.recording import BLOCK_SAMPLES
+from mainsight.recordings.resampling import resampled
 from mainsight.recordings.survey import ChannelSurvey
 from mainsight.sensor.host import quantise
 
 HIGHEST_PU = 16
-"""A recording is scaled down until its peaks fit the ADC, but no further than this."""
+"""A recording is scaled down until its peaks fit the ADC. A higher peak is clipped instead."""
+
+WAVEFORM_RATE_HZ = 3000
+"""Under this, a spike and a ring look alike, so only the RMS is judged."""
 
 _OVERSHOOT = 1.02  # room for the rounding of codes; resampling gets more
 _RESAMPLED_OVERSHOOT = 1.2
@@ -27,6 +33,7 @@ class Feed:
         self.rate_hz = rate_hz
         self.model = model
         self._period = rate_hz / (survey.frequency_hz or model.line_hz)
+        self._peak = survey.nominal * math.sqrt(2)
         self._gain, self._bias = self._scale()
         self.level = round(self._gain * survey.nominal * LEVEL_ONE)
 
@@ -37,71 +44,70 @@ class Feed:
 
     def blocks(self, stretch: range) -> Iterator[Codes]:
         """One warm-up of made-up steady wave, so that the sensor is ready, and then the stretch."""
-        channel, ratio = self.survey.channel, self.model.rate_hz / self.rate_hz
-        reach = min(len(stretch), math.ceil(3 * self._period) + 2)
-        lead = math.ceil(self.model.warmup_samples / ratio)
-        head = self._before(channel.fetch(stretch.start, stretch.start + reach), lead)
-        pieces = chain([head], channel.blocks(stretch.start, stretch.stop))
+        survey, ratio = self.survey, self.model.rate_hz / self.rate_hz
+        pieces = survey.channel.blocks(stretch.start, stretch.stop)
+        if survey.silence and stretch == survey.stretches[0]:
+            # A lead-in also takes the place of a sound card's first, silent samples.
+            sound = _at_least(pieces, _looked_at(self._period))[survey.silence :]
+            pieces = chain([np.concatenate([self._lead(sound, survey.silence, 1), sound])], pieces)
         if ratio != 1:
-            # The resampler looks past the end, where zeros would read as a transient.
-            ending = channel.fetch(stretch.stop - reach, stretch.stop)
-            tail = self._before(ending[::-1], lead)[::-1]
-            skip = round(lead * ratio) - self.model.warmup_samples
-            count = self.model.warmup_samples + round(len(stretch) * ratio)
-            pieces = chain(self._resampled(chain(pieces, [tail]), skip, count))
-        bias = self._bias + 0.5 - self.survey.offset * self._gain
-        for piece in pieces:
-            yield quantise(self.model, piece, self._gain, bias)
+            peak = self._peak if self.rate_hz >= WAVEFORM_RATE_HZ else None
+            pieces = resampled(pieces, len(stretch), ratio, peak)
+        opening = _at_least(pieces, _looked_at(self._period * ratio))
+        lead = self._lead(opening, self.model.warmup_samples, ratio)
+        bias = self._bias + 0.5 - survey.offset * self._gain
+        for piece in chain([lead, opening], pieces):
+            if len(piece):
+                yield quantise(self.model, piece, self._gain, bias)
+
+    def _lead(self, opening: Floats, count: int, ratio: float) -> Floats:
+        """`opening` is at `ratio` times the recording's rate."""
+        period = self._period * ratio
+        first = opening[: _looked_at(period)]
+        return lead_in(first, count, period, self.survey.offset, self._peak, max(1, ratio))
 
     def _scale(self) -> tuple[float, float]:
         """Codes for one of the file's units, and the code of the wave's middle."""
-        survey, mid = self.survey, self.model.design.mid_code
-        peak = survey.nominal * math.sqrt(2)
+        survey, mid, peak = self.survey, self.model.design.mid_code, self._peak
         above, below = survey.highest - survey.offset, survey.offset - survey.lowest
-        if survey.clipped:
+        usual = self.model.nominal_peak_codes / peak
+        # Making room for a rail that only a spike reaches would spoil every other cycle.
+        lasting = max(mid / usual, 1.5 * math.sqrt(2) * survey.top)
+        rails = [above] * survey.clipped_high + [below] * survey.clipped_low
+        if rails and max(above, below) <= lasting:
             # The recorder's rail goes just past the ADC's, so the sensor sees it for what it is.
-            if survey.clipped_high and survey.clipped_low:
+            if len(rails) == 2:
                 gain = 2.01 * mid / (above + below)
                 return gain, below * gain - 0.005 * mid
             gain = 1.8 * mid / (above + below)
             return gain, 2.005 * mid - above * gain if survey.clipped_high else below * gain - 2
+        limit = min([HIGHEST_PU * peak, *(0.99 * rail for rail in rails if rail > lasting)])
+        largest = max(above, below) if max(above, below) <= limit else self._largest_under(limit)
         room = _OVERSHOOT if self.rate_hz == self.model.rate_hz else _RESAMPLED_OVERSHOOT
-        largest = min(room * max(above, below, peak), HIGHEST_PU * peak)
-        return min(self.model.nominal_peak_codes / peak, mid / largest), mid
+        largest = max(largest, min(math.sqrt(2) * survey.top, limit))
+        return min(usual, mid / min(room * largest, limit)), mid
 
-    def _before(self, opening: Floats, count: int) -> Floats:
-        """`count` samples that lead smoothly into `opening`, even if it is soon disturbed.
+    def _largest_under(self, limit: float) -> float:
+        """The highest peak, leaving out the cycles that pass `limit` and those beside them."""
+        channel, length, largest = self.survey.channel, round(self._period), 0.0
+        for place in channel.places(max(1, BLOCK_SAMPLES // length) * length):
+            sizes = np.abs(channel.fetch(place.start, place.stop) - self.survey.offset)
+            peaks = np.fmax.reduceat(sizes, np.arange(0, len(sizes), length))
+            spoilt = np.convolve(peaks > limit, np.ones(3))[1:-1] > 0
+            largest = np.fmax.reduce(peaks[~spoilt], initial=largest)
+        return float(largest)
 
-        They have the fundamental of its first half cycle, and the harmonics that most of its
-        cycles share.
-        """
-        period, wave = self._period, opening - self.survey.offset
-        index = np.arange(-count, wave.size)
-        basis = np.stack([f(2 * np.pi * index / period) for f in (np.sin, np.cos)], axis=1)
-        known = basis[count:]
 
-        def fit(part: slice, samples: Floats) -> Floats:
-            return np.linalg.solve(known[part].T @ known[part], known[part].T @ samples[part])
+def _looked_at(period: float) -> int:
+    """The samples that a lead-in needs, with room for a supply that is slow at first."""
+    return math.ceil(1.2 * CYCLES * period)
 
-        cycles = []
-        for start in np.arange(min(3, int((wave.size - 1) / period))) * period:
-            part = slice(int(start), math.ceil(start + period) + 1)
-            rest = wave[part] - known[part] @ fit(part, wave)
-            cycles.append(np.interp(index % period + start, index[count:][part], rest))
-        # The median of three. With two cycles, the first is the likelier to be clean.
-        harmonics = np.sort(cycles, axis=0)[1] if len(cycles) == 3 else cycles[0]
-        fundamental = fit(slice(max(round(period / 2), 3)), wave - harmonics[count:])
-        lead: Floats = self.survey.offset + basis[:count] @ fundamental + harmonics[:count]
-        return lead
 
-    def _resampled(self, pieces: Iterator[Floats], skip: int, count: int) -> Iterator[Floats]:
-        import soxr
-
-        stream = soxr.ResampleStream(self.rate_hz, self.model.rate_hz, 1, dtype="float64")
-        step = max(1, int(2**18 * self.rate_hz / self.model.rate_hz))
-        chunks = (piece[i : i + step] for piece in pieces for i in range(0, piece.size, step))
-        for chunk in chain(chunks, [np.empty(0)]):
-            output = stream.resample_chunk(np.ascontiguousarray(chunk), last=chunk.size == 0)
-            kept = output[skip : skip + count]
-            skip, count = max(skip - output.size, 0), count - kept.size
-            yield kept
+def _at_least(pieces: Iterator[Floats], count: int) -> Floats:
+    """Joins the first pieces, until they hold `count` samples or there are no more."""
+    taken = []
+    for piece in pieces:
+        taken.append(piece)
+        if sum(map(len, taken)) >= count:
+            break
+    return taken[0] if len(taken) == 1 else np.concatenate(taken)

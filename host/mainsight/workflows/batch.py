@@ -8,6 +8,7 @@ from mainsight.errors import InputError, explained
 from mainsight.parallel import on_every_core
 from mainsight.progress import Progress, part, silent
 from mainsight.recordings.reader import read
+from mainsight.recordings.survey import OnlyHumError
 from mainsight.sensor.results import Event, Window
 from mainsight.workflows.classify import Analysis, Settings
 
@@ -25,6 +26,10 @@ class Outcome:
     windows: Iterable[Window] = ()
     analysis: Analysis | None = None
     error: str | None = None
+    idle: bool = False
+    """Whether the error is only that the inputs hold hum, which leaves no events to miss."""
+    in_doubt: bool = False
+    """Whether a channel's nominal level is."""
 
 
 def classify_files(
@@ -54,7 +59,10 @@ def classify_files(
                 analysis.events(part(progress, 0.4, 1)) if find_events else (),
                 windows if stream else list(windows),
                 analysis if keep_analysis else None,
+                in_doubt=any(found.doubt for found in analysis.survey.channels),
             )
+        except OnlyHumError as error:
+            return Outcome(path, error=str(error), idle=True)
         except InputError as error:
             # Damage that shows only while samples are played is raised without the file's name.
             return Outcome(path, error=f"{path}: {str(error).removeprefix(f'{path}: ')}")

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import chain, starmap
+from itertools import chain, groupby, starmap
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
@@ -17,12 +18,9 @@ from mainsight.parallel import on_every_core
 from mainsight.progress import Progress, part, silent
 from mainsight.recordings.recording import BLOCK_SAMPLES, Recording
 from mainsight.recordings.survey import survey
-from mainsight.sensor.feed import Feed
+from mainsight.sensor.feed import WAVEFORM_RATE_HZ, Feed
 from mainsight.sensor.host import Reports, Sensor
 from mainsight.sensor.results import Event, Source, Window, distinct_labels, to_event, to_window
-
-WAVEFORM_RATE_HZ = 3000
-"""Under this, a spike and a ring look alike, so only the RMS is judged."""
 
 _MAX_GAP_NOTES = 5
 
@@ -120,14 +118,14 @@ class Analysis:
                 yield _by_rms_alone(window) if self.rms_only else window
 
     def levels(self) -> str:
-        """Says what 1 pu is."""
+        """Says which channels were taken, and what 1 pu is."""
         declared = "declared" if self.recording.nominal else "estimated"
         how = "given" if self.settings.nominal else declared
-        levels = ", ".join(
-            f"{found.channel.name} {found.nominal:.5g} {found.channel.unit}".rstrip()
-            for found in self.survey.channels
-        )
-        return f"{self.model.line_hz} Hz; nominal RMS ({how}): {levels}"
+        taken, total = self.survey.channels, len(self.recording.channels)
+        names = ", ".join(found.channel.name for found in taken)
+        share = f" ({len(taken)} of {total} channels)" * (len(taken) < total)
+        levels = self.survey.nominal_text()
+        return f"took {names}{share}; {self.model.line_hz} Hz; nominal RMS ({how}): {levels}"
 
     def warnings(self) -> list[str]:
         """What limits trust in the results."""
@@ -138,10 +136,12 @@ class Analysis:
                 f"{rate_hz:.6g} samples/s is too slow for waveform classes, so only sags, swells "
                 f"and interruptions are reported. The others need {WAVEFORM_RATE_HZ} samples/s."
             )
+        for doubt, alike in groupby(self.survey.channels, attrgetter("doubt")):
+            if doubt:
+                names = ", ".join(found.channel.name for found in alike)
+                notes.append(f"the level of {names} is in doubt: {doubt}. Give --nominal.")
         for feed in self.feeds:
             found, name = feed.survey, feed.survey.channel.name
-            if found.doubt:
-                notes.append(f"the level of {name} is in doubt: {found.doubt}. Give --nominal.")
             if found.clipped:
                 notes.append(f"{name} is clipped, so its peaks and its shape cannot be trusted.")
             skipped = sum(map(len, found.stretches)) - sum(map(len, feed.stretches))

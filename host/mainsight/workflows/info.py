@@ -18,6 +18,8 @@ class ChannelInfo:
 
     name: str
     unit: str
+    secondary: bool
+    """Whether the values are those behind an instrument transformer."""
     classified: bool = False
     frequency_hz: float | None = None
     nominal: float | None = None
@@ -59,7 +61,7 @@ def info(
         found = survey(recording, channels, nominal=nominal, line_hz=line_hz, progress=progress)
     except InputError as error:
         found, refusal = None, str(error).removeprefix(f"{recording.path}: ")
-    surveyed = {result.channel: result for result in found.channels} if found else {}
+    surveyed = {result.number: result for result in found.channels} if found else {}
     samples = recording.channels[0].length
     return Info(
         file=str(path),
@@ -68,7 +70,10 @@ def info(
         duration_s=samples / recording.rate if recording.rate else None,
         start=recording.start,
         line_hz=found.line_hz if found else recording.line_hz,
-        channels=[_describe(c, surveyed.get(c), recording.rate) for c in recording.channels],
+        channels=[
+            _describe(channel, surveyed.get(number), recording.rate)
+            for number, channel in enumerate(recording.channels)
+        ],
         warnings=recording.warnings + (found.warnings if found else ()),
         refusal=refusal,
     )
@@ -76,10 +81,11 @@ def info(
 
 def _describe(channel: Channel, found: ChannelSurvey | None, rate: float | None) -> ChannelInfo:
     if found is None or rate is None:
-        return ChannelInfo(channel.name, channel.unit)
+        return ChannelInfo(channel.name, channel.unit, channel.secondary)
     return ChannelInfo(
         channel.name,
         channel.unit,
+        channel.secondary,
         classified=True,
         frequency_hz=found.frequency_hz,
         nominal=found.nominal,

@@ -13,6 +13,7 @@ from mainsight.model.model import Model
 from mainsight.model.thresholds import STANDARD, Thresholds
 from mainsight.recordings.reader import read
 from mainsight.recordings.recording import Recording, check_rate, from_array
+from mainsight.recordings.survey import OnlyHumError
 from mainsight.sensor.results import Event, Window
 from mainsight.tables import Table
 from mainsight.workflows.classify import Analysis, Settings
@@ -39,8 +40,12 @@ def classify(
     unit. It and the line frequency are estimated if they are left out. NaN marks a missing sample:
     a warning says where, and the samples on either side are judged apart.
     """
-    analysis = _analyse(samples, rate, Settings.of(model, channel, nominal, line_hz, thresholds))
-    return Table(Event, analysis.events())
+    settings = Settings.of(model, channel, nominal, line_hz, thresholds)
+    try:
+        return Table(Event, _analyse(samples, rate, settings).events())
+    except OnlyHumError as error:
+        warnings.warn(str(error), stacklevel=2)
+        return Table(Event, [])
 
 
 def windows(

@@ -8,10 +8,11 @@ import typer
 from mainsight.cli import options, output
 from mainsight.errors import InputError
 from mainsight.model.thresholds import STANDARD, Thresholds
-from mainsight.wording import counted, details, peak_text
+from mainsight.wording import counted, details, peak_text, printable
 
 if TYPE_CHECKING:
-    from mainsight.sensor.results import Event, Window
+    from mainsight.sensor.results import Window
+    from mainsight.workflows.batch import Outcome
 
 PANEL = "Recordings"
 
@@ -52,6 +53,7 @@ def classify(
     from mainsight.workflows.classify import Settings
 
     paths = expand_folders(files)
+    output.warn_of_skipped(files)
     if plot and len(paths) > 1:
         raise InputError(f"--plot draws one recording, and {len(paths)} were given.")
     if plot:
@@ -78,6 +80,11 @@ def classify(
             keep_analysis=bool(plot),
             progress=advance,
         ):
+            if done.idle and not plot:
+                output.print_warning(str(done.error))
+                if not json:
+                    print(f"{printable(done.path)}: no events, as its inputs hold only hum")
+                continue
             if done.error:
                 output.print_error(done.error)
                 failed = True
@@ -91,7 +98,7 @@ def classify(
             elif windows:
                 _print_windows(done.windows)
             else:
-                _print_events(done.path, done.events)
+                _print_events(done)
             if image and done.analysis:
                 from mainsight.workflows.plot_events import plot_events
 
@@ -100,16 +107,18 @@ def classify(
             raise typer.Exit(InputError.exit_code)
 
 
-def _print_events(path: Path, events: "Iterable[Event]") -> None:
+def _print_events(done: "Outcome") -> None:
     rows = [
         (
             *(e.channel, e.type, f"{e.start_s:.4f}", f"{e.duration_s:.4f}"),
             *(f"{e.magnitude_pu:.3f}", e.category, e.label, peak_text(e.peak_pu)),
             *(", ".join(details(e)), ",".join(e.flags)),
         )
-        for e in events
+        for e in done.events
     ]
-    print(f"{path}: {counted(len(rows), 'event') if rows else 'no events'}")
+    count = counted(len(rows), "event") if rows else "no events"
+    doubt = ", but the level is in doubt: give --nominal" * done.in_doubt
+    print(f"{printable(done.path)}: {count}{doubt}")
     if rows:
         headings = (
             "channel type start_s duration_s magnitude_pu category label peak_pu details flags"

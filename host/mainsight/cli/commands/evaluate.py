@@ -34,6 +34,7 @@ def evaluate(
     """
     from mainsight.workflows.evaluate import evaluate
 
+    output.warn_of_skipped(data)
     with output.progress("Evaluating") as advance:
         result = evaluate(
             data, model, advance, channel=channel or (), nominal=nominal, rate=rate, line_hz=line_hz

@@ -4,8 +4,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mainsight.cli import options
-from mainsight.cli.output import print_error, print_json, print_table, print_warning, progress
+from mainsight.cli.output import (
+    print_error,
+    print_json,
+    print_table,
+    print_warning,
+    progress,
+    warn_of_skipped,
+)
 from mainsight.errors import InputError
+from mainsight.recordings.units import shown_unit
+from mainsight.wording import printable
 
 if TYPE_CHECKING:
     from mainsight.workflows.info import ChannelInfo, Info
@@ -35,6 +44,7 @@ def info(
     from mainsight.recordings.reader import expand_folders
     from mainsight.workflows.info import info as describe
 
+    warn_of_skipped(files)
     failed = False
     for number, path in enumerate(expand_folders(files)):
         try:
@@ -76,7 +86,7 @@ def _print(found: "Info") -> None:
     headings = "Channel", "Unit", "Classified", "Frequency", "Nominal RMS", "Notes"
     print_table(headings, map(_row, found.channels))
     if found.refusal:
-        print(f"\nNothing would be classified: {found.refusal}")
+        print(f"\nNothing would be classified: {printable(found.refusal)}")
 
 
 def _row(channel: "ChannelInfo") -> list[str]:
@@ -87,7 +97,7 @@ def _row(channel: "ChannelInfo") -> list[str]:
     ]
     return [
         channel.name,
-        channel.unit,
+        shown_unit(channel.unit, secondary=channel.secondary),
         "yes" if channel.classified else "no",
         f"{channel.frequency_hz:.2f} Hz" if channel.frequency_hz else "",
         f"{channel.nominal:.6g}" if channel.nominal else "",

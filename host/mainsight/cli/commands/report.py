@@ -5,7 +5,7 @@ import typer
 
 from mainsight.cli import event_filter as by
 from mainsight.cli import options
-from mainsight.cli.output import print_error, print_warning, progress
+from mainsight.cli.output import print_error, print_warning, progress, warn_of_skipped
 from mainsight.errors import InputError
 
 PANEL = "Events"
@@ -49,6 +49,7 @@ def report(
     """
     from mainsight.workflows.report.run import report
 
+    warn_of_skipped(sources)
     with progress("Reporting") as advance:
         done = report(
             sources,

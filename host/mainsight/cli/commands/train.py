@@ -94,6 +94,7 @@ def train(
     """
     from mainsight.workflows import train as training
 
+    output.warn_of_skipped(data or ())
     with output.progress("Training") as advance:
         trained = training.train(
             data or (),

@@ -55,9 +55,11 @@ def _npy_columns(path: Path) -> list[Channel]:
     with path.open("rb") as file:
         np.lib.format.read_magic(file)
     mapped = np.lib.format.open_memmap(path, "r")
+    if mapped.squeeze().ndim > 2:
+        raise _too_many_axes(mapped)
     vectors = list(_vectors("", mapped))
     if vectors and vectors[0][1].strides[0] > _WIDE_BYTES:
-        _check_size(mapped.nbytes)
+        check_unpacked(mapped.nbytes)
         return _columns({"": np.array(mapped, order="F")})
     columns = []
     for name, vector in vectors:
@@ -72,7 +74,7 @@ def _npy_columns(path: Path) -> list[Channel]:
 
 def _npz(path: Path) -> dict[str, Any]:
     with zipfile.ZipFile(path) as archive:
-        _check_size(sum(member.file_size for member in archive.infolist()))
+        check_unpacked(sum(member.file_size for member in archive.infolist()))
     with np.load(path) as file:
         return dict(file)
 
@@ -81,7 +83,7 @@ def _mat(path: Path) -> dict[str, Any]:
     from scipy.io import matlab
 
     try:
-        _check_size(sum(8 * math.prod(shape) for _, shape, _ in matlab.whosmat(path)))
+        check_unpacked(sum(8 * math.prod(shape) for _, shape, _ in matlab.whosmat(path)))
         return dict(matlab.loadmat(path, simplify_cells=True))
     except NotImplementedError:
         raise InputError("it is a MAT 7.3 file. Save it again with save(..., '-v7').") from None
@@ -91,7 +93,7 @@ def _mat(path: Path) -> dict[str, Any]:
         raise ValueError(error) from error
 
 
-def _check_size(size: int) -> None:
+def check_unpacked(size: int) -> None:
     if size > _MAX_BYTES:
         raise InputError(
             f"it unpacks to {size / 1e9:.1f} GB, and the limit is 2 GB. Save it as WAV, or as .npy "
@@ -113,6 +115,9 @@ def _flatten(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[s
 def _columns(variables: Mapping[str, NDArray[Any]]) -> list[Channel]:
     """The longest variables; shorter ones are settings."""
     vectors = [vector for name, array in variables.items() for vector in _vectors(name, array)]
+    cubes = [array for array in variables.values() if array.squeeze().ndim > 2]
+    if sum(cube.size for cube in cubes) > sum(len(vector) for _, vector in vectors):
+        raise _too_many_axes(max(cubes, key=np.size))
     longest = max((len(vector) for _, vector in vectors), default=0)
     return _checked(
         [array_channel(v, name, unit_in_name(name)) for name, v in vectors if len(v) == longest]
@@ -131,6 +136,13 @@ def _vectors(name: str, array: NDArray[Any]) -> Iterator[tuple[str, NDArray[Any]
         check_channels(min(array.shape))
         for vector in array.T if array.shape[0] >= array.shape[1] else array:
             yield "", vector
+
+
+def _too_many_axes(array: NDArray[Any]) -> InputError:
+    return InputError(
+        f"its samples have the shape {array.shape}, and a recording is a vector or a matrix. "
+        "Save each record in a file of its own."
+    )
 
 
 def _checked(columns: list[Channel]) -> list[Channel]:

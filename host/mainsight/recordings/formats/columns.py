@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from mainsight.errors import InputError
-from mainsight.recordings.cycles import find_tone
 from mainsight.recordings.formats.timeline import Timeline, fit_timeline
+from mainsight.recordings.frequency import find_frequency
 from mainsight.recordings.recording import MIN_RATE_HZ, Channel, Recording, Samples
 from mainsight.recordings.units import seconds_in
 
@@ -92,8 +92,9 @@ def _unit_of(
 
 
 def _has_mains(signal: Channel, rate_hz: float) -> bool:
-    tone = find_tone(signal, [range(min(signal.length, int(10 * rate_hz)))], rate_hz)
-    return tone.is_mains and tone.share > 0.1
+    head = replace(signal, length=min(signal.length, int(10 * rate_hz)))
+    found = find_frequency([head], rate_hz)
+    return bool(found and (found.steady or head.length < rate_hz / 5))
 
 
 def _is_axis(at: int, columns: list[Channel], time: int | None) -> bool:

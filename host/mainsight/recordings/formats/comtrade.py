@@ -12,6 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mainsight.errors import InputError
 from mainsight.progress import Progress
@@ -25,7 +26,16 @@ from mainsight.recordings.formats.lines import Rows, encoding_of
 from mainsight.recordings.formats.table import Spill, Table
 from mainsight.recordings.formats.timeline import fit_timeline
 from mainsight.recordings.formats.uneven import uneven_timeline
-from mainsight.recordings.recording import Channel, Fetch, Recording, Samples, check_length, runs
+from mainsight.recordings.recording import (
+    MIN_RATE_HZ,
+    Channel,
+    Fetch,
+    Recording,
+    Samples,
+    check_length,
+    runs,
+)
+from mainsight.recordings.units import volts_in
 
 _MAX_CONFIG_BYTES = 1 << 23
 _SECTION = re.compile(rb"(?i)-+ ?file type\W+(CFG|INF|HDR|DAT)([^\r\n]*)(?:\r\n|\n|\r)")
@@ -64,7 +74,7 @@ def read(path: Path, rate: float | None, progress: Progress) -> Recording:
     warnings += check_length(declared, length)
     numbers, stamps = (Channel("", "", length, fetch) for fetch in fetches[:2])
     channels = [
-        _scaled(Channel(a.name, a.unit, length, fetch, a.phase), a, config.form)
+        _scaled(Channel(a.name, a.unit, length, fetch, a.phase), a, config)
         for a, fetch in zip(config.analogue, fetches[2:], strict=True)
     ]
     recording = Recording(path, None, channels, config.line_hz, config.start, tuple(warnings))
@@ -150,8 +160,10 @@ def _binary(
     return fetches, length, []
 
 
-def _scaled(raw: Channel, analogue: Analogue, form: str) -> Channel:
+def _scaled(raw: Channel, analogue: Analogue, config: Config) -> Channel:
+    form = config.form
     is_value = cache(partial(_is_value, raw, analogue))
+    lost = cache(partial(_lost_in_1991, raw))
 
     def fetch(start: int, stop: int) -> Samples:
         samples = raw.fetch(start, stop)
@@ -160,9 +172,37 @@ def _scaled(raw: Channel, analogue: Analogue, form: str) -> Channel:
         for marker in _MISSING.get(form, ()):
             if (marked := samples == marker).any() and not is_value(marker):
                 samples[marked] = np.nan
+        if form == "BINARY" and config.is_1991 and (samples == -1).any():
+            for run in lost():
+                samples[max(0, run.start - start) : max(0, run.stop - start)] = np.nan
         return samples * analogue.gain + analogue.offset
 
-    return replace(raw, fetch=fetch)
+    # No transformer gives half a volt, a twentieth of its rating or a few steps of the converter.
+    step = 0 if form == "FLOAT32" or (form == "ASCII" and analogue.gain == 1) else analogue.gain
+    half_volt = 0.5 / (volts_in(raw.unit) or np.inf)
+    idle = max(half_volt, (analogue.rated or 0) / 20, 20 * abs(step))
+    return replace(
+        raw, fetch=fetch, secondary=analogue.secondary, rated=analogue.rated, idle_rms=idle
+    )
+
+
+def _lost_in_1991(raw: Channel) -> list[range]:
+    """The 1991 revision marks a missing sample as FFFF, which is also the ordinary value -1.
+
+    It is a mark where the wave is far from it on both sides, and does not merely pass through.
+    """
+    codes = np.concatenate([block.astype(np.int16) for block in raw.blocks()])
+    edges = np.flatnonzero(np.diff(codes == -1, prepend=False, append=False))
+    starts, stops = edges[::2], edges[1::2]
+    before = codes.take(starts[:, None] - np.arange(1, 4), mode="clip") + 1.0
+    after = codes.take(stops[:, None] + np.arange(3), mode="clip") + 1.0
+    far = max(16, 0.015 * (float(codes.max()) - float(codes.min())))
+    live_before = (np.abs(before).max(axis=1) > far) | (starts == 0)
+    live_after = (np.abs(after).max(axis=1) > far) | (stops == len(codes))
+    turns_back = (before[:, 0] * after[:, 0] > 0) & (np.abs(before[:, 0] + after[:, 0]) > 2 * far)
+    lost = np.where(stops - starts > 1, live_before & live_after, turns_back)
+    lost &= stops - starts < len(codes)
+    return list(map(range, starts[lost].tolist(), stops[lost].tolist()))
 
 
 def _is_value(raw: Channel, analogue: Analogue, marker: int) -> bool:
@@ -192,6 +232,8 @@ def _at_declared_rates(
     times = np.concatenate([[0], np.cumsum(np.diff(rows) / rates)])
     used = rates[np.diff(rows) > 0] if length > 1 else rates[:1]
     if np.ptp(used) > _TRACKING * used.max():
+        rows[1:-1] += _begins_late(stamps, rows[1:-1], rates, config.stamp_s)
+        times = np.concatenate([[0], np.cumsum(np.diff(rows) / rates)])
         clock = replace(stamps, fetch=lambda a, b: np.interp(np.arange(a, b), rows, times))
         uneven = uneven_timeline(clock, 1.0, used.max())
         return _retimed(recording, uneven.rate, uneven.place, *uneven.warnings)
@@ -204,6 +246,21 @@ def _at_declared_rates(
     if length < numbers.fetch(length - 1, length)[0] - numbers.fetch(0, 1)[0] + 1 <= ends[-1] + 1:
         return _retimed(recording, rate, fit_timeline(numbers, 1 / rate).place)  # rows were lost
     return replace(recording, rate=rate)
+
+
+def _begins_late(
+    stamps: Channel, rows: NDArray[np.intp], rates: Samples, stamp_s: float
+) -> list[bool]:
+    """For each change of rate, whether the step after its row is still one of the old rate.
+
+    By the standard it is one of the new rate, but writers differ, and their timestamps show it.
+    """
+    late = []
+    for row, old, new in zip(rows.tolist(), 1 / rates, 1 / rates[1:], strict=False):
+        step = np.diff(stamps.fetch(row, min(row + 2, stamps.length))).sum() * stamp_s
+        both_show = max(old, new) * MIN_RATE_HZ <= 1  # beside a gap, the step joins no wave
+        late.append(bool(both_show and step > 0 and abs(step - old) < abs(new - old) / 4))
+    return late
 
 
 def _jumps(stamps: Channel, row: int, samples_per_stamp: float) -> bool:

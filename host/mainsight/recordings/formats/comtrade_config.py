@@ -3,11 +3,13 @@
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 
 from mainsight.errors import InputError
 from mainsight.recordings.recording import check_channels
+from mainsight.recordings.units import is_secondary, volts_in
 
 SAMPLE_TYPES = {"BINARY": "<i2", "BINARY32": "<i4", "FLOAT32": "<f4"}
 _MAX_STATUS_CHANNELS = 65536
@@ -26,6 +28,9 @@ class Analogue:
     most: float
     nominal: float | None
     """RMS, if the field for the monitored circuit gives it, as `nominal_rms=230`."""
+    secondary: bool
+    rated: float | None
+    """Its voltage transformer's rating, in `unit`, on the side that the values are of."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,7 @@ class Config:
     """ASCII, or one of `SAMPLE_TYPES`."""
     stamp_s: float
     """The unit of the timestamps."""
+    is_1991: bool
 
 
 class _Lines:
@@ -80,12 +86,15 @@ def _parse(lines: _Lines) -> Config:
     analogue = [_analogue(lines.fields(), number + 1) for number in range(analogue_count)]
     for _ in range(status_count):
         lines.fields()
-    line_hz = _real(_only(lines.fields()), 0)
-    rate_count = int(_only(lines.fields()))
+    first, fields = _only(lines.fields()), lines.fields()
+    if any(fields[1:]):  # the line frequency was a blank line, and these are skipped
+        line_hz, rate_count = 0.0, int(first)
+    else:
+        line_hz, rate_count = _real(re.sub("(?i) ?hz$", "", first), 0), int(fields[0])
+        fields = lines.fields()
     if not 0 <= rate_count <= _MAX_RATES:
         raise InputError(f"it claims {rate_count:,} sample rates; the limit is {_MAX_RATES}.")
     rates: list[tuple[float, int]] = []
-    fields = lines.fields()
     # With no rates, some writers leave out the line that gives the number of samples.
     while len(rates) < max(1, rate_count) and (rate_count or ":" not in lines.text):
         rates.append((abs(_real(fields[0], 0)), int(float(fields[1]))))
@@ -101,7 +110,8 @@ def _parse(lines: _Lines) -> Config:
     in_nanoseconds = re.search(r"\.\d{7}", start[-1])
     stamp_s = (_real(lines.fields()[0], 1) or 1) * (1e-9 if in_nanoseconds else 1e-6)
     began = _start(start, revision, lines.fields()[0])
-    return Config(analogue, status_count, line_hz or None, rates, began, form, stamp_s)
+    is_1991 = revision in ("", "1991")
+    return Config(analogue, status_count, line_hz or None, rates, began, form, stamp_s, is_1991)
 
 
 def _analogue(fields: list[str], number: int) -> Analogue:
@@ -111,11 +121,28 @@ def _analogue(fields: list[str], number: int) -> Analogue:
         raise InputError(f"channel {number} seems to have decimal commas. COMTRADE needs points.")
     name = ", ".join(fields[1 : 2 + extra]) or f"ch{number}"
     phase, circuit, unit, gain, offset, *rest = fields[2 + extra :]
-    least, most = [*rest, "", "", ""][1:3]
+    _, least, most, primary, secondary, side = [*rest, *[""] * 6][:6]
+    behind = side.upper() == "S" or is_secondary(unit)
+    rated = _rated(primary, secondary, behind, unit)
     limits = _real(least, -math.inf), _real(most, math.inf)
     declared = re.fullmatch(r"nominal_rms=(\d{1,9}(\.\d+)?)", circuit)
     nominal = declared and float(declared[1])
-    return Analogue(name, phase, unit, _real(gain, 1), _real(offset, 0), *limits, nominal or None)
+    scale = _real(gain, 1), _real(offset, 0)
+    return Analogue(name, phase, unit, *scale, *limits, nominal or None, behind, rated)
+
+
+def _rated(primary: str, secondary: str, behind: bool, unit: str) -> float | None:
+    """Many files give only a ratio, such as 1200 to 1. A rating has a secondary near 100 V."""
+    if not (_is_real(primary) and _is_real(secondary) and volts_in(unit)):
+        return None
+    with suppress(ValueError):
+        high, low = float(primary), float(secondary)
+        for volts in (1, 1000):
+            if 50 < low * volts < 130 and high != low:
+                # Some give the primary in kV beside a secondary in V, which shows only the latter.
+                rating = low if behind else high * (high > 10 * low)
+                return rating * volts / volts_in(unit) or None
+    return None
 
 
 def _only(fields: list[str]) -> str:

@@ -110,8 +110,8 @@ def _name_from_settings(
             given = {at: _bare(_cell(row, at)) for at in units if at and not units[at]}
             units.update({at: unit for at, unit in given.items() if is_unit(unit)})
     side = {key.lower(): value for key, value in beside}
-    if "source" in side:
-        *_, time, signal = sorted(names)[:5]
+    if "source" in side and sum(at > 2 for at in names) > 1 and not any(names.values()):
+        time, signal = [at for at in sorted(names) if at > 2][:2]
         names[signal], units[signal] = side["source"], side.get("vertical units", "")
         names[time], units[time] = "Time", "s"
 

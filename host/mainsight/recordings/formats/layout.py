@@ -49,6 +49,8 @@ def find_layout(lines: list[str]) -> Layout:
     numeric = [at for at in columns if at != clock and any(map(_is_number, cells[at]))]
     if not numeric and len(columns) < 2:
         raise InputError("it has no column of numbers. It should have one row for each sample.")
+    if (start := min(numeric + clocks, default=0)) > 2:
+        columns = [at for at in columns if at >= start]  # an oscilloscope's settings stand there
     units = {at: split_unit(next(filter(_is_number, cells[at])))[1] for at in numeric}
     numbers = (split_unit(cell)[0] for at in numeric for cell in cells[at] if _is_number(cell))
     first = _first_line(lines, delimiter, sorted(set(numeric) | set(clocks)), bool(clocks))

@@ -1,5 +1,6 @@
 """CSV and other text tables, with one row for each sample."""
 
+import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 
 from mainsight.errors import InputError
 from mainsight.progress import Progress
-from mainsight.recordings.formats import cells
+from mainsight.recordings.formats import cells, plotter
 from mainsight.recordings.formats.columns import find_time, from_columns
 from mainsight.recordings.formats.heading import SIDE_LINES, Heading, read_heading
 from mainsight.recordings.formats.layout import Layout, find_layout
@@ -26,6 +27,26 @@ _HEAD_LINES = 2000
 
 def read(path: Path, rate: float | None, progress: Progress) -> Recording:
     encoding, lines = _head(path)
+    if labels := plotter.labels_of(lines):
+        with path.open(encoding=encoding, errors="replace") as file:
+            return read_rows(path, plotter.rows(file, labels), rate, progress)
+    return _read_table(path, encoding, lines, rate, progress)
+
+
+def read_rows(
+    path: Path, rows: Iterable[list[str]], rate: float | None, progress: Progress
+) -> Recording:
+    """Reads cells that came out of `path` as if they had been saved as text."""
+    with tempfile.TemporaryDirectory() as folder:
+        table = Path(folder, "table.tsv")
+        with table.open("w", encoding="utf-8-sig", errors="replace") as file:
+            file.writelines("\t".join(row) + "\n" for row in rows)
+        return replace(_read_table(table, *_head(table), rate, progress), path=path)
+
+
+def _read_table(
+    path: Path, encoding: str, lines: list[str], rate: float | None, progress: Progress
+) -> Recording:
     layout = find_layout(lines)
     heading = read_heading(lines, layout)
     layout = replace(layout, columns=_used_columns(lines, layout, heading))

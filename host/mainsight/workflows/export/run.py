@@ -52,7 +52,7 @@ def _write(
     store: Store, output: Path, chosen: Filter, form: Format | None, force: bool, progress: Progress
 ) -> Exported:
     suffix = output.suffix.lower()
-    if suffix in SUFFIXES and (form or suffix not in (".npz", ".csv")):
+    if suffix in SUFFIXES - {".xlsx"} and (form or suffix not in (".npz", ".csv")):
         raise InputError(
             f"Recordings are one to a file, so give -o a folder, such as {output.with_suffix('')}. "
             "For one file, leave out --format and end its name in .npz or .csv."

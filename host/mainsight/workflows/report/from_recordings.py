@@ -17,7 +17,6 @@ from mainsight.errors import InputError
 from mainsight.progress import Progress
 from mainsight.recordings.reader import read
 from mainsight.recordings.recording import Recording, between
-from mainsight.recordings.selection import phase_sets
 from mainsight.recordings.units import volts_in
 from mainsight.reporting.site import (
     TREND_POINTS,
@@ -87,13 +86,12 @@ def _add(site: Site, path: Path, analysis: Analysis, events: Sequence[Event]) ->
     )
     _add_trends(site, analysis, at, length_s)
     known = analysis.settings.nominal or recording.nominal
-    levels = (f"{c.channel.name} {c.nominal:.5g} {c.channel.unit}".rstrip() for c in channels)
     site.sources.append(
         {
             "File": path.name,
             "Start": time_text(recording.start) if recording.start else "not given",
             "Length": f"{length_s:,.2f} s",
-            "Nominal": ", ".join(levels) + ("" if known else " (estimated)"),
+            "Nominal": analysis.survey.nominal_text() + ("" if known else " (estimated)"),
             "Line": f"{line_hz} Hz",
             "Samples/s": f"{rate_hz:,.0f}",
             "Model": analysis.model.hash,
@@ -108,13 +106,13 @@ def _phase_events(
     path: Path, analysis: Analysis, events: Sequence[Event], at: float
 ) -> Iterator[PhaseEvent]:
     # A recorder may hold several three-phase sets. Channels that are in none go together.
-    recording, sets = analysis.recording, phase_sets(analysis.recording)
+    sets = {found.channel: phases[0].number for phases in analysis.survey.sets for found in phases}
     channels = [feed.survey.channel for feed in analysis.feeds]
-    firsts = [sets[channel][0] if channel in sets else None for channel in channels]
+    firsts = [sets.get(channel) for channel in channels]
     supplies = {one: Supply(path.name, firsts.count(one), analysis.model.line_hz) for one in firsts}
     for feed, first in zip(analysis.feeds, firsts, strict=True):
         found, channel = feed.survey, feed.survey.channel
-        origin = _Origin(path, recording.channels.index(channel), found.offset, found.nominal)
+        origin = _Origin(path, found.number, found.offset, found.nominal)
         own = [event for event in events if event.channel == channel.name]
         if own and sum(other.name == channel.name for other in channels) > 1:
             alone = copy(analysis)  # an event gives only its channel's name, which two sets share
@@ -133,6 +131,7 @@ def _phase_events(
                 found.nominal * volts_in(channel.unit) or None,
                 event.flags,
                 origin,
+                channel.secondary,
             )
 
 

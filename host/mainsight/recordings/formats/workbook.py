@@ -1,0 +1,60 @@
+"""Excel workbooks. The longest sheet is read as a text table with the same rows would be."""
+
+import warnings
+import zipfile
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime, time, timedelta
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+
+from mainsight.errors import InputError
+from mainsight.progress import Progress, part
+from mainsight.recordings.formats.arrays import check_unpacked
+from mainsight.recordings.formats.text import read_rows
+from mainsight.recordings.recording import Recording
+
+
+def read(path: Path, rate: float | None, progress: Progress) -> Recording:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            check_unpacked(sum(member.file_size for member in archive.infolist()))
+        with path.open("rb") as file, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # they are about styles and charts
+            sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
+            sheet = max(sheets, key=lambda sheet: sheet.max_row or 0)
+            others = [other.title for other in sheets if other is not sheet and _is_long(other)]
+            rows = _rows(sheet, part(progress, 0, 0.9))
+            recording = read_rows(path, rows, rate, part(progress, 0.9, 1))
+    except (InputError, OSError):
+        raise
+    except Exception as error:  # openpyxl meets damage with errors of any kind
+        raise InputError(f"it is damaged, or is not an Excel workbook: {error}") from None
+    if not others:
+        return recording
+    warning = f"only its sheet {sheet.title!r} is read. Save each of {others} as a file of its own."
+    return replace(recording, warnings=(warning, *recording.warnings))
+
+
+def _is_long(sheet: Any) -> bool:
+    """Whether it could hold samples too. A writer need not state a sheet's size."""
+    return sheet.max_row is None or bool(sheet.max_row > 50)
+
+
+def _rows(sheet: Any, progress: Progress) -> Iterator[list[str]]:
+    length, width = sheet.max_row, min(sheet.max_column or 0, 256)
+    sheet.reset_dimensions()  # some writers state too small a size, which would cut the samples
+    for number, row in enumerate(sheet.iter_rows(values_only=True)):
+        if length and not number % 4096:
+            progress(min(1, number / length))
+        yield [*map(_text, row), *[""] * (width - len(row))]
+
+
+def _text(value: object) -> str:
+    if isinstance(value, timedelta):
+        return f"{value.total_seconds()} s"
+    if isinstance(value, datetime | time):
+        return value.isoformat(timespec="microseconds")
+    return "" if value is None else " ".join(str(value).split())
