@@ -15,8 +15,8 @@ from mainsight.progress import Progress
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-WORTH_PROCESSES = 500
-"""A short recording takes about 4 ms, so it needs this many to repay the start of processes."""
+WORTH_PROCESSES = 1000
+"""A short recording takes 2 to 4 ms, so it needs about this many to repay starting processes."""
 
 # Items given to each worker at a time, so that results do not pile up unread.
 _THREAD_ROUND, _PROCESS_ROUND = 2, 200

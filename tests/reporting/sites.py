@@ -67,7 +67,7 @@ def _add_waveforms(writer, event_id, event, phase):
             "oscillatory": np.exp(-np.abs(time_s) / 0.003) * np.sin(1800 * np.pi * time_s),
             "harmonics": np.sin(5 * angle),
         }
-        size = event.magnitude_pu
+        size = event.quantities["magnitude_pu"]
         change = size * added[event.type] if event.type in added else (size - 1) * np.sin(angle)
         wave = np.sin(angle) + change * ((time_s >= 0) & (time_s < event.length / RATE_HZ))
         writer.add_waveform(event_id, event.start + first, ideal_codes(wave), LEVEL)

@@ -1,4 +1,4 @@
-"""Publishes a store's events and gaps to an MQTT broker at QoS 1, and catches up after an outage."""
+"""Publishes stored events and gaps to an MQTT broker at QoS 1, and catches up after an outage."""
 
 import os
 import ssl

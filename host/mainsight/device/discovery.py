@@ -51,7 +51,7 @@ def find_ports() -> list[FoundPort]:
 
 
 def identify(port: FoundPort) -> None:
-    """Raises OtherDeviceError unless the port is a board. If in doubt, it listens for a valid line."""
+    """Raises OtherDeviceError unless the port is a board. If in doubt, it listens for a line."""
     if port.certain:
         return
     splitter = protocol.LineSplitter()
