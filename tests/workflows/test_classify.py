@@ -130,3 +130,8 @@ def test_types_of_events_do_not_depend_on_the_unit():
     wave *= 1 + 0.3 * during(t, 0.2, 0.1)
     found = [types(mainsight.classify(wave * scale, 6400)) for scale in (1e-6, 1, 4e5)]
     assert found == [["swell"]] * 3
+
+
+def test_a_line_that_is_flat_throughout_is_an_interruption_given_its_level_and_frequency():
+    (event,) = mainsight.classify(np.zeros(3200), 6400, nominal=230, line_hz=50)
+    assert (event.type, event.flags) == ("interruption", ("open",))

@@ -84,7 +84,7 @@ class Feed:
         limit = min([HIGHEST_PU * peak, *(0.99 * rail for rail in rails if rail > lasting)])
         largest = max(above, below) if max(above, below) <= limit else self._largest_under(limit)
         room = _OVERSHOOT if self.rate_hz == self.model.rate_hz else _RESAMPLED_OVERSHOOT
-        largest = max(largest, min(math.sqrt(2) * survey.top, limit))
+        largest = max(largest, peak, math.sqrt(2) * survey.top)
         return min(usual, mid / min(room * largest, limit)), mid
 
     def _largest_under(self, limit: float) -> float:

@@ -73,7 +73,7 @@ class Analysis:
         )
         self.model = settings.model or shipped_model(self.survey.line_hz)
         self.feeds = [Feed(found, recording.rate_hz, self.model) for found in self.survey.channels]
-        self.rms_only = recording.rate_hz < WAVEFORM_RATE_HZ
+        self.rms_only = bool(recording.rate_hz < WAVEFORM_RATE_HZ)
 
     def play(self, feed: Feed, progress: Progress = silent) -> Iterator[tuple[Source, Reports]]:
         """The sensor's own reports on one channel, a block at a time."""
