@@ -186,6 +186,12 @@ def test_a_stack_of_records_is_refused_with_its_shape(tmp_path, suffix):
         mainsight.read(path)
 
 
+def test_a_row_of_sums_beside_an_oscilloscopes_settings_is_no_sample(tmp_path):
+    path, _ = save(tmp_path, "tektronix", mains(0.1))
+    recording = mainsight.read(write(path, path.read_text() + "Total,,,31.95,0.4,\n"))
+    assert (recording.channels[0].length, "last row" in recording.warnings[-1]) == (640, True)
+
+
 def test_a_second_sheet_of_samples_is_named(tmp_path):
     rows = [["Va"], *([float(v)] for v in mains(0.1))]
     recording = mainsight.read(workbook(tmp_path / "a.xlsx", Before=rows[:200], After=rows))
@@ -196,7 +202,7 @@ def test_a_second_sheet_of_samples_is_named(tmp_path):
 
 def test_a_serial_capture_may_begin_and_end_within_a_line_and_have_a_garbled_one(tmp_path):
     lines = [f"Va:{n % 7},Vb:{-(n % 7)}" for n in range(1, 41)]
-    lines[0], lines[9], lines[-1] = "Vb:-1", "Va:1\ufffd,Vb:-3", "Va:40,Vb:-4"
+    lines[0], lines[9], lines[-1] = "Vb:-1", "Va:1\ufffd,Vb:-3", "Va:5,Vb:"
     channels = mainsight.read(write(tmp_path / "a.txt", "\n".join(lines))).channels
     assert [channel.name for channel in channels] == ["Va", "Vb"]
     expected = np.arange(2.0, 40)

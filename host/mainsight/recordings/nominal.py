@@ -207,8 +207,9 @@ def _of_two_levels(
     own, later = min(zip(phases, rival, strict=True), key=lambda p: _balance([p[0].start, p[1]]))
     unsteady, lasts = _unsteady(phases), own.is_log or own.steady_end
     doubt = unsteady or f"it is later at another level, {later:.4g}"
-    if own.start > _HIGHEST_SWELL * later or not (own.is_log or own.clean_end):
-        return Reading(opening, doubt if own.is_log and own.share(own.start) < 0.02 else unsteady)
+    trips = own.start > later and own.end < DEAD * own.start
+    if trips or own.start > _HIGHEST_SWELL * later or not (own.is_log or own.clean_end):
+        return Reading(opening, doubt if own.share(own.start) < 0.002 else unsteady)
     if lasts and is_standard(own.start, standards) != is_standard(later, standards):
         if is_standard(own.start, standards):
             return Reading(opening, unsteady)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from mainsight.recordings.recording import Channel, Recording
-from mainsight.recordings.units import is_other_quantity, is_unitless, is_volts
+from mainsight.recordings.units import is_other_quantity, is_unitless, is_volts, volts_in
 
 # Names are matched in lower case, as words between spaces.
 _VOLTAGE = re.compile(
@@ -14,7 +14,7 @@ _VOLTAGE = re.compile(
     r"| [uv](in|out|ac|line|grid|load|bus|gen)? "
 )
 _CURRENT = re.compile(
-    r" (curr|amp(s|ere|eres)? |strom|courant|corr[ie]+nte|prąd|ток |токи )|电流|電流|전류"
+    r" (curr|amp(s|ere|eres)? |ct |strom|courant|corr[ie]+nte|prąd|ток |токи )|电流|電流|전류"
     r"| i ?([abcrstgeo]|in|out|line|grid|load|l? ?\d+)? |^ in $"
 )
 # The symbol of the quantity, run on into a name: VGENA, UAC_L1, IVY_L1, 010BIA.
@@ -27,11 +27,11 @@ _NEUTRAL = re.compile(
 _TO_NEUTRAL = re.compile(r" (to|phase|line|ph) (neutral|earth|ground) ")
 _COMPUTED = re.compile(
     r" [uvi]?(rms|angle|ang|mag|magnitude|phasor|freq|frequency|hz|thd|avg|mean|math|calc|seq"
-    r"|dc|batt?|battery|power|pf|temp|temperature|trig|trigger) |^ [pq] |直流"
+    r"|mem|dc|batt?|battery|power|pf|temp|temperature|trig|trigger) |^ [pq] |直流"
 )
 _FOURTH_INPUT = re.compile(r" [uv] 4 $")
 _LINE_TO_LINE = re.compile(
-    r" [uv]? ?(ab|bc|ca|ac|rs|st|tr|ry|yb|br) (?!l? ?[123abc] )"
+    r" [uv]? ?(ab|bc|ca|rs|st|tr|ry|yb|br) "
     r"| [uv] ?(l )?(12|23|31|21|32|13) | [uv]?l [123] l [123] "
 )
 _PHASE = re.compile(r"( | \d+ [a-z])[uv] ?([abcrsty]|l? ?[123]) ?[neg]? ")
@@ -51,6 +51,8 @@ def choose_channels(recording: Recording, names: Sequence[str] = ()) -> list[Cha
     """
     if names:
         return list(dict.fromkeys(channel for name in names for channel in _named(recording, name)))
+    if recording.path is None and len(recording.channels) == 1:
+        return recording.channels  # whoever passes one array means it, whatever it is called
     chosen = phase_voltages(recording)
     if not chosen:
         raise recording.refusal(
@@ -68,20 +70,22 @@ def phase_voltages(recording: Recording) -> list[Channel]:
         # Beside other voltages these are the symmetrical components; alone, they count from zero.
         zero_to_two = [numbered[name] for name in ("v0", "v1", "v2")]
         channels = [c for c in channels if c not in zero_to_two] or zero_to_two
+    names = {channel.name.lower() for channel in channels}
+    sets = _lettered_sets(channels)
+    has_phases = any(is_phase(c) and not _is_line_to_line(c) for c in channels)
     # Each test narrows the choice only if some channel passes it.
     for test in (
-        lambda channel: is_volts(channel.unit) or not _is_run_on_current(channel),
-        is_voltage,
-        lambda channel: not _says(_FOURTH_INPUT, channel),
-        lambda channel: not _is_line_to_line(channel),
-        lambda channel: channel.phase != "_",  # relays mark their phasor channels so
+        lambda c: not _is_run_on_current(c) or (is_volts(c.unit) and not _has_twin(c, names)),
+        lambda c: any(map(is_voltage, sets.get(c, [c]))),
+        lambda c: not _says(_FOURTH_INPUT, c),
+        lambda c: not (has_phases and _is_line_to_line(c)),
+        lambda c: c.phase != "_",  # relays mark their phasor channels so
     ):
         channels = list(filter(test, channels)) or channels
-    lettered = _lettered_sets(channels)
-    if all(_is_run_on_current(c) and c in lettered and not is_volts(c.unit) for c in channels):
+    if all(_is_run_on_current(c) and c in sets and not is_volts(c.unit) for c in channels):
         return []
-    named = [c for c in channels if c in lettered or _says(_PHASE, c)]
-    phases = [c for c in channels if c in lettered or is_phase(c)]
+    named = [c for c in channels if c in sets or _says(_PHASE, c)]
+    phases = [c for c in channels if c in sets or is_phase(c)]
     if len(named) >= 3 and len(phases) % 3:
         return named  # some recorders fill in the phase of every input
     return phases if len(phases) >= 3 else channels
@@ -107,10 +111,13 @@ def phase_sets(recording: Recording) -> dict[Channel, list[Channel]]:
     voltages = phase_voltages(recording)
     sets = _lettered_sets(voltages)
     others = [c for c in voltages if c not in sets and (is_phase(c) or _is_line_to_line(c))]
-    if len(others) % 3 == 0 or len(others) == 2:
+    if len(others) % 3 == 0 or len(others) == len(voltages) == 2:
         for first in range(0, len(others), 3):
             phases = others[first : first + 3]
-            if len({(phase.shown_unit, phase.rated) for phase in phases}) == 1:
+            # The same phase of several buses is no set.
+            marks = {(p.phase, *_PHASE.findall(_words(p.name, p.unit))) for p in phases}
+            differ = len(marks) == len(phases) or not any(_says(_PHASE, p) for p in phases)
+            if differ and len({(phase.shown_unit, phase.rated) for phase in phases}) == 1:
                 sets |= dict.fromkeys(phases, phases)
     return sets
 
@@ -145,6 +152,11 @@ def _is_line_to_line(channel: Channel) -> bool:
     return _says(_LINE_TO_LINE, channel) or bool(_LINE_FIELD.fullmatch(channel.phase.lower()))
 
 
+def _has_twin(channel: Channel, names: set[str]) -> bool:
+    """Whether another channel has the same name with V or U for its I."""
+    return any(channel.name.lower().replace("i", symbol, 1) in names for symbol in "uv")
+
+
 def _is_run_on_current(channel: Channel) -> bool:
     return _says(_RUN_ON_CURRENT, channel) and not (
         _says(_RUN_ON_VOLTAGE, channel) or _says(_VOLTAGE, channel)
@@ -161,7 +173,8 @@ def _may_be_voltage(channel: Channel) -> bool:
     if _says(_NEUTRAL, channel) and not (_says(_PHASE, channel) or _says(_TO_NEUTRAL, channel)):
         return False
     # A current clamp on an oscilloscope is in volts too, while "Bus I Ua" is a voltage.
-    return not _says(_CURRENT, channel) or (_says(_PHASE, channel) and is_volts(channel.unit))
+    surely_volts = volts_in(channel.unit) > 1 or (_says(_PHASE, channel) and is_volts(channel.unit))
+    return surely_volts or not _says(_CURRENT, channel)
 
 
 def _says(pattern: re.Pattern[str], channel: Channel) -> bool:

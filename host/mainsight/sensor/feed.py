@@ -74,7 +74,7 @@ class Feed:
         # Making room for a rail that only a spike reaches would spoil every other cycle.
         lasting = max(mid / usual, 1.5 * math.sqrt(2) * survey.top)
         rails = [above] * survey.clipped_high + [below] * survey.clipped_low
-        if rails and max(above, below) <= lasting:
+        if rails and peak / 2 < max(above, below) <= lasting:
             # The recorder's rail goes just past the ADC's, so the sensor sees it for what it is.
             if len(rails) == 2:
                 gain = 2.01 * mid / (above + below)

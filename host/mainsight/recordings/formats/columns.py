@@ -53,10 +53,13 @@ def from_columns(
     clock, head = columns[time], _head(columns[time])
     if np.sum(np.diff(head) < 0) > np.sum(np.diff(head) > 0):
         clock, *signals = map(_reversed, [clock, *signals])
+    warnings = []
+    if _ends_in_a_total(clock):
+        clock, *signals = (replace(c, length=c.length - 1) for c in (clock, *signals))
+        warnings.append("its last row is far from the others in time, and was skipped.")
     try:
         unit_s = seconds_in(clock.unit)
         timeline = fit_timeline(clock, unit_s or 1.0)
-        warnings = []
         if not unit_s:
             unit_s = _unit_of(timeline, clock, signals, declared or rate)
             if unit_s not in (None, 1.0) and not (declared or rate or _counts(head)):
@@ -106,6 +109,14 @@ def _is_axis(at: int, columns: list[Channel], time: int | None) -> bool:
     named = _TIME.match(column.name) or _INDEX.fullmatch(column.name) or seconds_in(column.unit)
     same = np.array_equal(head, _head(columns[time]))
     return same or (_is_ramp(head) and bool(named or (at < time and _counts(head))))
+
+
+def _ends_in_a_total(clock: Channel) -> bool:
+    """A row of sums may have its label in a column that is not read."""
+    if clock.length < 16:
+        return False
+    first, (before, last) = clock.fetch(0, 1)[0], clock.fetch(clock.length - 2, clock.length)
+    return bool(abs(last - before) > 2 * abs(before - first) > 0)
 
 
 def _is_called_time(column: Channel) -> bool:

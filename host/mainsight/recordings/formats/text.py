@@ -88,6 +88,7 @@ def _used_columns(lines: list[str], layout: Layout, heading: Heading) -> list[in
     # Settings may stand beside the first samples, in columns that are empty below them.
     later = body[min(SIDE_LINES, len(body) // 2) :: 1 + len(body) // 200]
     rows = [split(line, layout.delimiter) for line in later]
+    first_rows = [split(line, layout.delimiter) for line in body[:SIDE_LINES]]
     if len(layout.columns) == 1:
         return layout.columns
     return [
@@ -97,6 +98,7 @@ def _used_columns(lines: list[str], layout: Layout, heading: Heading) -> list[in
         or (
             heading.names[at].lower() not in ("", "comment", "start", "increment")
             and at > 0
+            and all(cells.number(row[at]) is not None for row in first_rows if at < len(row))
             and "=" not in heading.names[at]
             and cells.number(heading.names[at]) is None
         )

@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, time, timedelta
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from mainsight.recordings.formats.arrays import check_unpacked
 from mainsight.recordings.formats.text import read_rows
 from mainsight.recordings.recording import Recording
 
+_FEW_ROWS = 50  # a sheet with no more than these holds notes
+
 
 def read(path: Path, rate: float | None, progress: Progress) -> Recording:
     try:
@@ -24,9 +27,10 @@ def read(path: Path, rate: float | None, progress: Progress) -> Recording:
         with path.open("rb") as file, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # they are about styles and charts
             sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-            sheet = max(sheets, key=lambda sheet: sheet.max_row or 0)
-            others = [other.title for other in sheets if other is not sheet and _is_long(other)]
-            rows = _rows(sheet, part(progress, 0, 0.9))
+            lengths = {sheet: _length(sheet) for sheet in sheets}
+            sheet = max(sheets, key=lengths.__getitem__)
+            others = [o.title for o in sheets if o is not sheet and lengths[o] > _FEW_ROWS]
+            rows = _rows(sheet, lengths[sheet], part(progress, 0, 0.9))
             recording = read_rows(path, rows, rate, part(progress, 0.9, 1))
     except (InputError, OSError):
         raise
@@ -38,15 +42,17 @@ def read(path: Path, rate: float | None, progress: Progress) -> Recording:
     return replace(recording, warnings=(warning, *recording.warnings))
 
 
-def _is_long(sheet: Any) -> bool:
-    """Whether it could hold samples too. A writer need not state a sheet's size."""
-    return sheet.max_row is None or bool(sheet.max_row > 50)
+def _length(sheet: Any) -> int:
+    """A writer need not state a sheet's size, and then its first rows are counted."""
+    stated: int = sheet.max_row or 0
+    sheet.reset_dimensions()  # some state too small a size, which would cut the samples
+    return stated if stated > _FEW_ROWS else sum(1 for _ in islice(sheet.values, 20 * _FEW_ROWS))
 
 
-def _rows(sheet: Any, progress: Progress) -> Iterator[list[str]]:
-    length, width = sheet.max_row, min(sheet.max_column or 0, 256)
-    sheet.reset_dimensions()  # some writers state too small a size, which would cut the samples
-    for number, row in enumerate(sheet.iter_rows(values_only=True)):
+def _rows(sheet: Any, length: int, progress: Progress) -> Iterator[list[str]]:
+    width = 0  # a row ends at its last filled cell
+    for number, row in enumerate(sheet.values):
+        width = max(width, min(len(row), 256))
         if length and not number % 4096:
             progress(min(1, number / length))
         yield [*map(_text, row), *[""] * (width - len(row))]
