@@ -27,7 +27,7 @@ def resampled(
     """
     import soxr
 
-    stream = soxr.ResampleStream(1, ratio, 1, dtype="float64")
+    stream = soxr.ResampleStream(1, ratio, 1, dtype="float32")  # it works in that anyway
     margin = _margin(ratio)
     skip, count = round(margin * ratio), round(length * ratio)
     step = max(4 * margin, int(_CHUNK / max(1, ratio)))
@@ -35,12 +35,15 @@ def resampled(
     for chunk in (block[at : at + step] for block in blocks for at in range(0, len(block), step)):
         # The filter looks past both ends, where zeros would read as a transient.
         kept, last = len(held), fed + len(chunk) == length
-        held = np.concatenate([held if fed else _mirrored(chunk, margin)[::-1], chunk])
-        held = np.concatenate([held, _mirrored(held[::-1], margin)]) if last else held
+        parts = [held if fed else _mirrored(chunk, margin)[::-1], chunk]
+        if last:
+            ending = np.concatenate([part[-margin - 1 :] for part in parts])
+            parts.append(_mirrored(ending[::-1], margin))
+        held = np.concatenate(parts, dtype=np.float32)
         output = stream.resample_chunk(held[kept:], last=last)
         if peak and len(output):
             _limit(output, done / ratio - held_from, ratio, held, _SHARP * peak)
-        yield output[max(0, skip - done) : max(0, skip + count - done)]
+        yield output[max(0, skip - done) : max(0, skip + count - done)].astype(np.float64)
         fed, done = fed + len(chunk), done + len(output)
         spent = max(0, int(done / ratio) - margin - held_from)
         held, held_from = held[spent:], held_from + spent
