@@ -193,7 +193,8 @@ def test_a_low_voltage_supply_beside_a_high_one_is_no_hum():
 
 
 @pytest.mark.parametrize(
-    ("rms", "noise", "ratio"), [(0.3, 0.01, "1,1,S"), (2, 0.1, "20000,100,S"), (5, 3, "1,1,P")]
+    ("rms", "noise", "ratio"),
+    [(0.3, 0.01, "1,1,S"), (0.45, 0, "1,1,P"), (2, 0.1, "20000,100,S"), (5, 3, "1,1,P")],
 )
 def test_inputs_that_hold_only_hum_are_said_to(tmp_path, rms, noise, ratio):
     path = comtrade(tmp_path / "a.cfg", noisy(mains(rms=rms), noise), ratio=ratio)
@@ -201,8 +202,23 @@ def test_inputs_that_hold_only_hum_are_said_to(tmp_path, rms, noise, ratio):
         survey(mainsight.read(path))
 
 
+def test_hum_that_is_named_beside_a_supply_does_not_pass_the_supply_off_as_hum():
+    recording = from_array([mains(), noisy(mains(rms=1), 0.5)], RATE)
+    with pytest.raises(InputError, match="ch2 holds only hum") as caught:
+        survey(recording, ["ch1", "ch2"])
+    assert not isinstance(caught.value, OnlyHumError)
+
+
+def test_a_noisy_supply_is_no_hum_if_its_unit_or_its_user_gives_its_level():
+    samples = noisy(mains(), 90)
+    assert taken(record([samples])) == "Va"
+    assert survey(from_array(samples, RATE), nominal=VOLTS).channels[0].frequency_hz
+    with pytest.warns(UserWarning, match="only hum"):
+        assert mainsight.classify(samples, RATE) == []
+
+
 def test_a_small_clean_signal_and_a_stepped_inverter_are_not_hum(tmp_path):
-    small = comtrade(tmp_path / "a.cfg", mains(rms=2), ratio="20000,100,S")
+    small = comtrade(tmp_path / "a.cfg", mains(rms=4), ratio="20000,100,S")
     assert taken(mainsight.read(small)) == "Va"
     assert taken(from_array(np.round(mains() / PEAK * 0.8), RATE)) == "ch1"
 

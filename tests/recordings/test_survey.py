@@ -72,6 +72,7 @@ RECORDS = {
     "mostly an outage": (3, (0.1, 0)),
     "mostly a swell": (1, (0.1, 1.5), (0.9, 1)),
     "ends in a swell": (0.2, (0.05, 1.3)),
+    "ends in a long swell": (4, (1, 1.5)),
     "recovers to a little less": (2, (0.1, 0.5), (0.2, 0.94)),
     "under a cycle before a sag": (0.12, (0.013, 0.5)),
     "under half a cycle before a sag": (0.2, (0.004, 0.7), (0.1, 1)),

@@ -24,6 +24,7 @@ _WEAKEST = 0.05  # of the strongest channel in the same unit
 _LEAST_SUPPLY_VOLTS = 40
 _NOISY = 0.28  # a signal-to-noise ratio of 11 dB; healthy mains has 20 dB or more
 _FAINT_AND_NOISY = 0.02
+_FAINT_AND_COARSE = 100  # steps of the converter; a small signal that is wanted is given more
 _TURN = np.exp(2j * np.pi / 3)
 _SEQUENCES = np.array([[1, _TURN, _TURN**2], [1, _TURN**2, _TURN]]) / 3
 
@@ -31,7 +32,7 @@ _SEQUENCES = np.array([[1, _TURN, _TURN**2], [1, _TURN**2, _TURN]]) / 3
 def why_no_mains(found: Scan, *, level_known: bool) -> str | None:
     """None if the channel carries the mains. Where its level is known, a weak signal is no hum."""
     if found.frequency_hz and not (found.impurity > 0.1 and len(np.unique(found.excerpt)) < 3):
-        return HUM if _is_hum(found, 0 if level_known else found.channel.idle_rms) else None
+        return HUM if not level_known and _is_hum(found) else None
     if not found.stretches:
         return "has no samples: all are missing."
     if np.count_nonzero(found.cycles.rms >= 0) < 2:
@@ -46,23 +47,27 @@ def why_no_mains(found: Scan, *, level_known: bool) -> str | None:
             f"has no mains in it: its strongest tone is at {hz:.4g} Hz, "
             "not near 50 or 60 Hz. Check the sample rate."
         )
-    if hz and not found.frequency_hz:
+    if hz and np.nanmedian(found.cycles.rms) < found.channel.idle_rms:
         return HUM
     return f"has no mains in it: nothing steady near 50 or 60 Hz. {_HINT}"
 
 
-def _is_hum(found: Scan, idle_rms: float) -> bool:
-    """Hum is mains that is sunk in noise, or that is both faint and noisy."""
-    cycles = found.cycles
+def _is_hum(found: Scan) -> bool:
+    """Hum is mains that is sunk in noise, or that is faint and also noisy or coarse."""
+    cycles, idle_rms = found.cycles, found.channel.idle_rms
+    faint = found.top < idle_rms
     impurities = np.sort(cycles.impurity[found.strong])
-    if impurities[len(impurities) // 10] < _FAINT_AND_NOISY**2:
-        return False
-    if (cycles.rms[cycles.impurity < 1.5] > 5 * found.top).any():
-        return False  # a part of a cycle shows the supply that the line has lost
-    if found.top < idle_rms:
-        return found.noise > _FAINT_AND_NOISY
     best = min(impurities[len(impurities) // 10], cycles.impurity[found.strong.argmax()])
-    return bool(best > 0.02 and found.noise > _NOISY)
+    if not faint and (
+        best < 0.02 or found.top * volts_in(found.channel.unit) > _LEAST_SUPPLY_VOLTS
+    ):
+        return False
+    if (cycles.rms[cycles.impurity < 1.5] > 10 * max(found.top / 2, idle_rms)).any():
+        return False  # a part of a cycle shows the supply that the line has lost
+    if not faint:
+        return found.noise > _NOISY
+    steps = np.diff(np.unique(found.excerpt))
+    return bool(found.noise > _FAINT_AND_NOISY or np.nanmin(steps) * _FAINT_AND_COARSE > found.top)
 
 
 def is_dead(found: Scan, level: float) -> bool:

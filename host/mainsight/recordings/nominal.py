@@ -17,6 +17,7 @@ from mainsight.recordings.scan import Scan
 DEAD = 0.1  # of the live level
 _CAPTURE_CYCLES = 32  # up to here, a record is a triggered capture, so it starts before its event
 _RECORD_CYCLES = 640  # up to here it may be a fault record; a longer one is a log
+_LONG_SAG_CYCLES = 30  # few sags last longer
 _STEP = 0.03  # a change of level within two cycles that is an event, and not drift
 _HIGHEST_SWELL = 2.2
 _LIKELY_SWELL = 1.4  # a lasting rise above this is more often the end of a sag
@@ -246,7 +247,7 @@ def _opening_is_likelier(own: Trace, rival: float, phases: int) -> bool:
         if own.start < 1.35 * rival:
             return cycles <= 8 * _CAPTURE_CYCLES or share > 0.04
         return not is_log or share > max(0.002, 40 / cycles)
-    if is_log or not own.steady_end:
+    if is_log or not own.steady_end or share * cycles > _LONG_SAG_CYCLES:
         return not is_log
     prevails = own.share(rival) > share and (cycles > _CAPTURE_CYCLES or phases > 1)
     return not prevails and rival < _LIKELY_SWELL * own.start

@@ -145,7 +145,10 @@ def _survey(
 
     left_out = {c: str(faults[c]) for c in chosen if c not in levels}
     if len(left_out) == len(chosen) or (named and left_out):
-        raise _refusal(left_out)
+        hum = {channel: why for channel, why in left_out.items() if why == inputs.HUM}
+        if hum and len(left_out) == len(chosen):
+            raise OnlyHumError(_reasons(hum)[0])
+        raise InputError(_reasons(left_out)[0])
     results = {
         c: _result(scans[c], recording.channels.index(c), levels[c], not faults[c])
         for c in chosen
@@ -223,11 +226,6 @@ def _reasons(left_out: dict[Channel, str]) -> list[str]:
         f"{'each of channels' if len(alike) > 1 else 'channel'} {', '.join(alike)} {why}"
         for why, alike in names.items()
     ]
-
-
-def _refusal(left_out: dict[Channel, str]) -> InputError:
-    hum = {channel: why for channel, why in left_out.items() if why == inputs.HUM}
-    return OnlyHumError(_reasons(hum)[0]) if hum else InputError(_reasons(left_out)[0])
 
 
 def _nominal_warning(channels: list[ChannelSurvey]) -> list[str]:
