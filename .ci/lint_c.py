@@ -10,6 +10,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from mainsight.codegen.meter import meter_sources
 from mainsight.codegen.package import package_files
 from mainsight.model.file import choose_model
 from mainsight.model.thresholds import STANDARD
@@ -26,6 +27,7 @@ WARNINGS = ["-std=c99", "-Wall", "-Wextra"]
 FAMILY_OF = {
     "c_core/bare": "rp2040",
     "c_core/link": "rp2040",
+    "c_core/measure": "rp2040",
     "c_core/sensor": "rp2040",
     "firmware_templates": "rp2040",
     "tests/firmware/pico_probe.c": "rp2040",
@@ -48,6 +50,7 @@ def tidy_commands(scratch: Path) -> list[list[str]]:
     model = choose_model(None, 50)
     generated = scratch / "mainsight/src"
     write(generated.parent, package_files(model))
+    write(generated, meter_sources(model.design))
     includes = ["c_core/sensor", "c_core/link", "firmware_templates", generated]
     common = [*WARNINGS, *(f"-I{folder}" for folder in includes)]
     flags: dict[str | None, list[str]] = {None: []}

@@ -1,0 +1,24 @@
+"""The C sources of the meter: the hand-written core, and the tables generated for a design."""
+
+from mainsight.codegen.templates import render_folder
+from mainsight.folders import data_folder, read_folder
+from mainsight.model.design import Design
+from mainsight.model.flicker_design import flicker_design
+from mainsight.model.meter_design import ARCTANGENTS, SINES, meter_design
+
+_SHARED = ("mainsight_fixed.c", "mainsight_fixed.h", "mainsight_loops.h")
+
+
+def meter_sources(design: Design) -> dict[str, str]:
+    """File name to text. The files need nothing else, and a few are the sensor's too."""
+    core = data_folder("c_core")
+    shared = {name: (core / "sensor" / name).read_text(encoding="utf-8") for name in _SHARED}
+    tables = render_folder(
+        "meter",
+        design=design,
+        meter=meter_design(design),
+        flicker=flicker_design(design),
+        sines=SINES,
+        arctangents=ARCTANGENTS,
+    )
+    return shared | read_folder(core / "measure") | tables
