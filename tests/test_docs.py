@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from mainsight.cli.app import build_app
 from mainsight.model.file import load_model
+from mainsight.sensor.measurements import Measurement
 from mainsight.sensor.results import Event, Window
 from mainsight.store.store import Store
 from mainsight.toolchain import boards
@@ -123,6 +124,12 @@ def test_the_reference_lists_exactly_the_options_of_each_command(name):
 def test_the_reference_lists_exactly_the_fields_of_the_json(record):
     row = re.search(rf"\| {record.__name__} \|(.*)", reference_section("classify"))[1]
     assert re.findall(r"`(\w+)`", row) == [field.name for field in fields(record)]
+
+
+def test_the_measuring_guide_explains_exactly_the_fields_of_a_row():
+    table = text_of("docs/measuring.md").split("## A row")[1].split("\n## ")[0]
+    named = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (`.*?) \|", table, re.MULTILINE)))
+    assert named == [field.name for field in fields(Measurement)]
 
 
 def test_the_c_library_guide_writes_the_libraries_that_it_names(empty_folder):

@@ -126,6 +126,7 @@ def test_a_function_takes_its_command_s_options_by_their_names(name):
     printing = {
         "classify": {"windows", "plot", "force"},
         "events": {"gaps"},
+        "measure": {"csv", "plot", "force"},
         "verify": {"headroom"},
     }
     assert named - taken - {"json"} == printing.get(name, set())

@@ -15,7 +15,6 @@
 #define LOWEST_LEVEL (UINT32_C(64) << 8)
 #define HIGHEST_LEVEL (UINT32_C(8192) << 8)
 #define BIAS_LIMIT (INT32_C(4096) << 8)
-#define BIAS_STEP (INT32_C(64) << 8) /* a sag's edge gives a window a mean that is not bias */
 
 static const mainsight_meter_listener_t nobody = {NULL, NULL, NULL, NULL};
 
@@ -88,12 +87,23 @@ void mainsight_meter_expect(mainsight_meter_t *meter, uint32_t frequency_uhz) {
     meter->lock.acquiring = meter->warmup = 0;
 }
 
+/* A sag's edges give up to two windows in a row a mean that is not bias. So the bias moves only
+ * when the last three means all lie on one side of it. */
+static void follow_bias(mainsight_meter_t *meter, int32_t mean) {
+    int32_t *const means = meter->means;
+    const int32_t lowest = mainsight_min(mean, mainsight_min(means[0], means[1]));
+    const int32_t highest = mainsight_max(mean, mainsight_max(means[0], means[1]));
+    const int32_t agreed = mainsight_max(lowest, mainsight_min(meter->bias, highest));
+    meter->bias = mainsight_clamp(meter->bias + (agreed - meter->bias) / 2, BIAS_LIMIT);
+    means[1] = means[0];
+    means[0] = mean;
+}
+
 static MAINSIGHT_NOINLINE void end_window(mainsight_meter_t *meter) {
     mainsight_meter_window_t window;
     const int32_t mean = mainsight_fold_finish(meter, &window);
     if (window.locked) {
-        const int32_t step = mainsight_clamp(mean - meter->bias, BIAS_STEP) >> 2;
-        meter->bias = mainsight_clamp(meter->bias + step, BIAS_LIMIT);
+        follow_bias(meter, mean);
         mainsight_tally_window(&meter->tally, &window.spectrum, mean);
     }
     if (meter->listener->on_window != NULL) {
@@ -106,18 +116,16 @@ static MAINSIGHT_NOINLINE void end_cycle(mainsight_meter_t *meter) {
     mainsight_lock_t *const lock = &meter->lock;
     mainsight_fold_t *const fold = &meter->fold;
     fold->locked &= lock->acquiring == 0;
-    const uint32_t period = mainsight_lock_follow(lock, meter->level);
-    fold->locked &= lock->live;
-    if (period != 0) {
-        fold->slip += (int32_t)period - (int32_t)lock->last_period;
-        mainsight_tally_period(&meter->tally, period);
+    if (mainsight_lock_follow(lock, meter->level)) {
+        mainsight_tally_period(&meter->tally, lock->mains_period);
     }
-    /* One or two outliers are a phase jump or a sag's edge. More mean the wrong frequency. */
-    fold->locked &= lock->outliers < 3;
+    fold->locked &= lock->live;
+    fold->slip += (int32_t)lock->mains_period - (int32_t)lock->last_period;
 
     if (meter->warmup > 0) {
         meter->warmup--;
         meter->bias = mainsight_clamp(stream->cycle_sum * (256 / MAINSIGHT_POINTS), BIAS_LIMIT);
+        meter->means[0] = meter->means[1] = meter->bias;
         fold->stale = true;
     }
     stream->cycle_sum = 0;
@@ -188,6 +196,13 @@ static void mark(mainsight_meter_t *meter) {
     *before = (mainsight_mark_t){energy, time};
 }
 
+static MAINSIGHT_NOINLINE void move_taps(mainsight_tap_t *to, const mainsight_tap_t *from) {
+    MAINSIGHT_UNROLLED
+    for (int i = 0; i < TAPS; i++) {
+        to[i] = from[i];
+    }
+}
+
 static MAINSIGHT_NOINLINE void end_slice(mainsight_meter_t *meter) {
     mainsight_stream_t *const stream = &meter->stream;
     mainsight_lock_t *const lock = &meter->lock;
@@ -198,11 +213,7 @@ static MAINSIGHT_NOINLINE void end_slice(mainsight_meter_t *meter) {
     lock->cosine += sum * sine[MAINSIGHT_SINE_STEPS / 4] >> 4;
     stream->cycle_sum += sum;
 
-    const mainsight_tap_t *const kept = stream->samples + stream->filled - TAPS;
-    MAINSIGHT_UNROLLED
-    for (int i = 0; i < TAPS; i++) {
-        stream->samples[i] = kept[i];
-    }
+    move_taps(stream->samples, stream->samples + stream->filled - TAPS);
     stream->filled = TAPS;
     stream->time += MAINSIGHT_SLICE_POINTS * lock->period;
     stream->time &= (UINT32_C(1) << TIME_BITS) - 1;
@@ -213,20 +224,18 @@ static MAINSIGHT_NOINLINE void end_slice(mainsight_meter_t *meter) {
     }
 }
 
-/* Keeps the codes in `samples`, and returns whether any was at a rail. */
+/* Returns a value that is over TOP_CODE only if the code is at a rail, or past it. */
+static MAINSIGHT_INLINE uint32_t keep_code(uint32_t code, mainsight_tap_t *sample) {
+    *sample = (mainsight_tap_t)(code << MAINSIGHT_METER_WORK_BITS >> MAINSIGHT_METER_ADC_BITS);
+    return (code - 1) | (code + 1);
+}
+
+/* Returns whether any code was at a rail. */
 static MAINSIGHT_NOINLINE bool keep(const uint16_t *codes, const uint16_t *end,
                                     mainsight_tap_t *sample) {
-    bool clipped = false;
-    do {
-        uint32_t code = *codes++;
-        if (MAINSIGHT_RARELY(code - 1 >= TOP_CODE - 1)) {
-            clipped = true;
-            code = code == 0 ? 0 : TOP_CODE;
-        }
-        *sample++ =
-            (mainsight_tap_t)(code << MAINSIGHT_METER_WORK_BITS >> MAINSIGHT_METER_ADC_BITS);
-    } while (codes != end);
-    return clipped;
+    uint32_t reach = 0;
+    MAINSIGHT_SWEEP(codes, end, reach |= keep_code(*codes++, sample++));
+    return reach > TOP_CODE;
 }
 
 static MAINSIGHT_NOINLINE void add_squares(mainsight_stream_t *stream,
@@ -247,6 +256,9 @@ static void take(mainsight_meter_t *meter, const uint16_t *codes, size_t count) 
     const int32_t bias = whole_bias(meter);
     if (keep(codes, codes + count, sample)) {
         meter->tally.flags |= MAINSIGHT_INTERVAL_CLIPPED;
+        for (size_t i = 0; i < count; i++) {
+            keep_code((uint32_t)mainsight_min(codes[i], TOP_CODE), sample + i);
+        }
     }
     stream->filled = (uint16_t)(stream->filled + count);
     meter->position += count;

@@ -33,40 +33,41 @@ static void average_in(mainsight_lock_t *lock, uint32_t period) {
     lock->period = mainsight_divide(sum, CYCLES);
 }
 
-static uint32_t judge(mainsight_lock_t *lock, uint32_t period) {
+static bool judge(mainsight_lock_t *lock, uint32_t period) {
     if (lock->acquiring > 0) {
         lock->acquiring--;
         mainsight_lock_set(lock, period);
-        return 0;
+        return false;
     }
     const uint32_t error = (uint32_t)mainsight_abs((int32_t)period - (int32_t)lock->period);
     if (error <= lock->period / OUTLIER && period == within_range(period)) {
         lock->outliers = 0;
         average_in(lock, period);
-        return period;
+        return true;
     }
     if (++lock->outliers == PATIENCE) {
         lock->outliers = 0;
         lock->acquiring = RECAPTURE;
     }
-    return 0;
+    return false;
 }
 
-uint32_t mainsight_lock_follow(mainsight_lock_t *lock, uint32_t level) {
+bool mainsight_lock_follow(mainsight_lock_t *lock, uint32_t level) {
     const int32_t size = mainsight_max(mainsight_abs(lock->cosine), mainsight_abs(lock->sine));
     const bool was_live = lock->live;
     const int32_t last_crest = lock->crest;
     const uint32_t between_middles = (lock->period + lock->last_period) / 2;
-    lock->last_period = lock->period;
+    lock->last_period = lock->mains_period = lock->period;
     lock->live = (uint32_t)size > level * LIVE;
     if (lock->live) {
         lock->crest = mainsight_angle_of(lock->cosine >> 1, lock->sine >> 1);
     }
     lock->cosine = lock->sine = 0;
     if (!lock->live || !was_live) {
-        return 0;
+        return false;
     }
     const int32_t turned = MAINSIGHT_TURN + mainsight_signed_angle(last_crest - lock->crest);
-    return judge(
-        lock, (uint32_t)(((uint64_t)between_middles << MAINSIGHT_ANGLE_BITS) / (uint32_t)turned));
+    lock->mains_period =
+        (uint32_t)(((uint64_t)between_middles << MAINSIGHT_ANGLE_BITS) / (uint32_t)turned);
+    return judge(lock, lock->mains_period);
 }

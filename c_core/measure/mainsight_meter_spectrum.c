@@ -67,12 +67,12 @@ int32_t mainsight_fold_slice(mainsight_fold_t *fold, const mainsight_stream_t *s
 
 /* A radix-2 FFT in place, which leaves bin k where `bin` finds it. */
 static void transform(mainsight_complex_t *values) {
-    for (int span = POINTS / 2, stride = MAINSIGHT_SINE_STEPS / POINTS; span > 0;
+    for (size_t span = POINTS / 2, stride = MAINSIGHT_SINE_STEPS / POINTS; span > 0;
          span /= 2, stride *= 2) {
-        const int16_t *sine = mainsight_sines;
-        for (int k = 0; k < span; k++, sine += stride) {
+        for (size_t k = 0; k < span; k++) {
+            const int16_t *const sine = mainsight_sines + k * stride;
             const mainsight_complex_t unit = {sine[MAINSIGHT_SINE_STEPS / 4], -sine[0]};
-            for (int i = k; i < POINTS; i += 2 * span) {
+            for (size_t i = k; i < POINTS; i += 2 * span) {
                 mainsight_complex_t *const a = values + i;
                 mainsight_complex_t *const b = a + span;
                 const mainsight_complex_t difference = {a->real - b->real,

@@ -95,8 +95,8 @@ uint32_t mainsight_root_ratio(uint64_t power, uint64_t base);
 
 void mainsight_lock_set(mainsight_lock_t *lock, uint32_t period);
 
-/* Ends a cycle. Returns the period that the mains had, or 0 if none is to be believed. */
-uint32_t mainsight_lock_follow(mainsight_lock_t *lock, uint32_t level);
+/* Ends a cycle. Returns whether its `mains_period` is to be believed. */
+bool mainsight_lock_follow(mainsight_lock_t *lock, uint32_t level);
 
 /* mainsight_meter_spectrum.c */
 

@@ -25,9 +25,10 @@ typedef int16_t mainsight_tap_t;
 
 /* Follows the frequency. Periods are Q16 samples, and angles Q20 turns. */
 typedef struct {
-    int32_t cosine, sine; /* the running cycle's correlation with each */
-    int32_t crest;        /* the angle of the last cycle's crest from its first slice */
-    uint32_t period, last_period;
+    int32_t cosine, sine;         /* the running cycle's correlation with each */
+    int32_t crest;                /* the angle of the last cycle's crest from its first slice */
+    uint32_t period, last_period; /* of the resampling, in this cycle and the last */
+    uint32_t mains_period;        /* what the last cycle showed; without mains, `last_period` */
     uint32_t measured[MAINSIGHT_METER_WINDOW_CYCLES]; /* the latest periods, as a ring */
     uint8_t next;                                     /* the oldest of them */
     uint8_t acquiring; /* cycles left in which each measurement is taken whole */
@@ -131,21 +132,23 @@ typedef struct {
     mainsight_changes_t changes;
 } mainsight_stream_t;
 
+/* What every slice uses comes first, where a small core reaches it in one instruction. */
 typedef struct {
-    mainsight_stream_t stream;
     uint64_t position;
+    int32_t bias; /* from mid-scale, Q8 work codes */
+    mainsight_lock_t lock;
+    mainsight_stream_t stream;
     uint64_t interval_start, interval_end, interval_length, frequency_end;
     const mainsight_meter_listener_t *listener;
     void *context;
     mainsight_meter_settings_t settings;
     uint32_t level;     /* Q8 work codes */
     uint32_t per_unit;  /* from Q2 work codes to pu; Q16 */
-    int32_t bias;       /* from mid-scale, Q8 work codes */
+    int32_t means[2];   /* of the last two locked windows, as `bias` is */
     int32_t dead_power; /* under this level the flickermeter starts afresh */
     uint8_t warmup;     /* cycles left */
     uint8_t pst_count;
     uint32_t psts[MAINSIGHT_PLT_INTERVALS]; /* the latest first */
-    mainsight_lock_t lock;
     mainsight_tally_t tally;
     mainsight_classes_t classes;
     mainsight_fold_t fold;

@@ -15,6 +15,7 @@ from .recordings.recording import Channel as Channel
 from .recordings.recording import Recording as Recording
 from .reference.cumulants import cumulant as cumulant
 from .reference.cumulants import sliding_cumulant as sliding_cumulant
+from .sensor.measurements import Measurement as Measurement
 from .sensor.results import Event as Event
 from .sensor.results import Window as Window
 from .store.filter_options import Filters as Filters
@@ -48,6 +49,7 @@ from .workflows.features import sliding_features as sliding_features
 from .workflows.flash.run import Flashed as Flashed
 from .workflows.flash.run import flash as flash
 from .workflows.generate import generate as generate
+from .workflows.measure import measure as measure
 from .workflows.monitor import BoardEvent as BoardEvent
 from .workflows.monitor import BoardWindow as BoardWindow
 from .workflows.monitor import monitor as monitor

@@ -1,6 +1,7 @@
 """Wording that the commands and the report share."""
 
 import re
+from collections.abc import Sequence
 from typing import Protocol
 
 TIME_FORMS = "2027-03-01, '2027-03-01 14:30' (local unless it has a zone), or 90m, 12h, 7d ago."
@@ -40,3 +41,10 @@ def details(event: Detailed) -> list[str]:
         event.jump_deg is not None and f"jump {event.jump_deg:+.1f} deg",
     ]
     return [note for note in notes if note]
+
+
+def largest_harmonics(ratios: Sequence[float | None]) -> str:
+    """Up to three orders of 0.1 % or more, in per cent, such as `h5 6.5, h7 3.0`."""
+    found = [(ratio, order) for order, ratio in enumerate(ratios) if order > 1 and ratio]
+    largest = sorted(found, key=lambda pair: -pair[0])[:3]
+    return ", ".join(f"h{order} {100 * ratio:.1f}" for ratio, order in largest if ratio >= 0.001)

@@ -39,3 +39,25 @@ def rms_events(samples, rate_hz, nominal, block_s=1):
         system.process()
         events |= {event.id: event for event in controller.process()}
     return list(events.values())
+
+
+def measurements(volts, rate_hz, block_s=1):
+    """pqopen-lib's results by name, with harmonics and flicker on. `volts` has a phase a column."""
+    buffers = pytest.importorskip("daqopen.channelbuffer")
+    phases = [buffers.AcqBuffer() for _ in volts.T]
+    system = pytest.importorskip("pqopen.powersystem").PowerSystem(phases[0], rate_hz)
+    for phase in phases:
+        system.add_phase(phase)
+    system.enable_harmonic_calculation(40)
+    clock = buffers.AcqBuffer(dtype=np.int64)
+    system.enable_nper_abs_time_sync(clock)
+    system.enable_fluctuation_calculation(230)
+    step = round(block_s * rate_hz)
+    for start in range(0, len(volts), step):
+        block = volts[start : start + step]
+        for phase, samples in zip(phases, block.T, strict=True):
+            phase.put_data(samples)
+        clock.put_data((1 + np.arange(start, start + len(block))) * (1e6 / rate_hz))
+        system.process()
+    channels = system.output_channels.items()
+    return {name: own.read_data_by_acq_sidx(0, len(volts))[0] for name, own in channels}

@@ -10,7 +10,7 @@ from mainsight.model.design import Design
 from mainsight.recordings.reader import find_recordings
 from mainsight.signals.tour import tour
 from mainsight.workflows.classify import Analysis, Settings
-from tests.benchmarks.host_peers import kurtosis_extremes, rms_events
+from tests.benchmarks.host_peers import kurtosis_extremes, measurements, rms_events
 
 RATE_HZ, NOMINAL = 12_800, 230
 MINUTE = 60 * RATE_HZ
@@ -80,6 +80,16 @@ def test_classify_beside_pqopen(race, minute):
         lambda: mainsight.classify(minute, RATE_HZ, nominal=NOMINAL),
         lambda: rms_events(minute, RATE_HZ, NOMINAL),
         rounds=7,
+    )
+
+
+def test_measure_beside_pqopen_on_three_phases(race):
+    volts = np.column_stack([np.roll(healthy(), 85 * turn) for turn in range(3)])
+    volts *= NOMINAL * np.sqrt(2)
+    race(
+        lambda: mainsight.measure(volts, RATE_HZ, nominal=NOMINAL),
+        lambda: measurements(volts, RATE_HZ),
+        rounds=5,
     )
 
 

@@ -13,6 +13,8 @@ from hypothesis.extra.numpy import arrays
 
 import mainsight
 from mainsight.folders import data_folder
+from mainsight.model.design import Design
+from mainsight.model.meter_design import front_end_gain
 from mainsight.toolchain.compiler import build
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -202,3 +204,10 @@ def test_a_drives_16_khz_noise_raises_no_event_as_it_would_unfiltered(decimate, 
     unfiltered = pin_codes(lambda hz: circuit_gain(PARTS, 0))[::RATIO]
     assert mainsight.classify(filtered - 2048.0, rate_hz) == []
     assert mainsight.classify(unfiltered - 2048.0, rate_hz) != []
+
+
+@pytest.mark.parametrize("line_hz", RATES_HZ)
+def test_the_meter_knows_this_front_end_s_loss(loss_db, line_hz):
+    hz = line_hz * np.arange(1.0, 50)
+    known = front_end_gain(Design.for_line(line_hz), hz)
+    assert -20 * np.log10(known) == pytest.approx(loss_db(PARTS, hz, line_hz), abs=0.001)

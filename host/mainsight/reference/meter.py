@@ -56,6 +56,7 @@ class _Meter:
         self.psts: list[Any] = []
         self.warmup = 0 if setup.expected_uhz else WARMUP_CYCLES
         self.bias: Any = 0
+        self.means: deque[Any] = deque([0, 0], 3)
         self.marks: deque[tuple[int, Any, Any]] = deque(maxlen=SLICES)
         self.marked = self.until_reading = 0
         self.middle: Any = 0
@@ -158,14 +159,15 @@ class _Meter:
     def _end_cycle(self, points: Array, next_time: Any) -> None:
         ar, lock, whole = self.ar, self.lock, self.design.window_frames
         self.locked &= not lock.acquiring
-        if period := lock.follow(points, self.level):
-            self.slip += period - lock.last_period
-            self.tally.periods.append(period)
-            self.tally.recent.append(period)
-        self.locked &= lock.live and lock.outliers < 3
+        if lock.follow(points, self.level):
+            self.tally.periods.append(lock.mains_period)
+            self.tally.recent.append(lock.mains_period)
+        self.locked &= lock.live
+        self.slip += lock.mains_period - lock.last_period
         if self.warmup:
             self.warmup -= 1
             self.bias = clamp(points.sum().item() * (256 // POINTS), BIAS_LIMIT << 8)
+            self.means += [self.bias] * 2
             self.stale = True
         self.cycles.append(points)
         if len(self.cycles) == whole // 2:
@@ -188,8 +190,9 @@ class _Meter:
         rms = power_to_pu(ar, self.design, self.level, ar.shift(norm(spectrum.fundamental), 14))
         locked = self.locked and abs(self.slip) <= ar.shift(period * len(self.cycles), 10)
         if locked:
-            step = ar.shift(clamp(spectrum.mean - self.bias, 64 << 8), 2)
-            self.bias = clamp(self.bias + step, BIAS_LIMIT << 8)
+            self.means.append(spectrum.mean)
+            agreed = max(min(self.means), min(self.bias, max(self.means)))
+            self.bias = clamp(self.bias + ar.divide(agreed - self.bias, 2), BIAS_LIMIT << 8)
             self.tally.spectra.append(spectrum)
         row = [self.position, crest, period, rms, locked, spectrum.remainder, *spectrum.orders]
         self.rows["windows"].append(row)

@@ -47,6 +47,7 @@ class Lock:
     """Periods are Q16 samples."""
 
     period: Any
+    mains_period: Any
     _measured: deque[Any]
 
     def __init__(self, ar: Arithmetic, design: Design, expected_uhz: int) -> None:
@@ -58,8 +59,8 @@ class Lock:
         expected = expected_uhz and ar.divide(10**6 * design.rate_hz << 16, expected_uhz)
         self._set(expected or self._meter.nominal_period)
 
-    def follow(self, points: Array, level: int) -> Any:
-        """After a cycle. Gives the period that the mains had, or 0."""
+    def follow(self, points: Array, level: int) -> bool:
+        """After a cycle. Says whether its `mains_period` is to be believed."""
         ar = self._ar
         sums = points.reshape(SLICES, -1).sum(1)
         cosine, sine = (
@@ -68,16 +69,17 @@ class Lock:
         )
         was_live, last_crest = self.live, self.crest
         between_middles = ar.shift(self.period + self.last_period, 1)
-        self.last_period = self.period
+        self.last_period = self.mains_period = self.period
         self.live = ar.see("meter: correlation", max(abs(cosine), abs(sine))) > 18 * level
         if self.live:
             self.crest = angle_of(ar, ar.shift(cosine, 1), ar.shift(sine, 1))
         if not (self.live and was_live):
-            return 0
+            return False
         turned = TURN + signed_angle(last_crest - self.crest)
-        return self._judge(ar.divide(between_middles * TURN, turned))
+        self.mains_period = ar.divide(between_middles * TURN, turned)
+        return self._judge(self.mains_period)
 
-    def _judge(self, period: Any) -> Any:
+    def _judge(self, period: Any) -> bool:
         if self.acquiring:
             self.acquiring -= 1
             self._set(period)
@@ -85,11 +87,11 @@ class Lock:
             self.outliers = 0
             self._measured.append(period)
             self.period = self._ar.divide(sum(self._measured) + self._cycles // 2, self._cycles)
-            return period
+            return True
         else:
             self.outliers = (self.outliers + 1) % 5
             self.acquiring = 0 if self.outliers else 6
-        return 0
+        return False
 
     def _limited(self, period: Any) -> Any:
         return max(self._meter.shortest, min(period, self._meter.longest))

@@ -80,17 +80,19 @@ def plot(
     return figure_of(analysis, analysis.events())
 
 
-def _analyse(samples: Samples, rate: float | None, settings: Settings) -> Analysis:
+def as_recording(samples: Samples, rate: float | None) -> Recording:
     if isinstance(samples, str | PathLike):
-        recording = read(samples, rate)
-    elif isinstance(samples, Recording):
+        return read(samples, rate)
+    if isinstance(samples, Recording):
         check_rate(rate)
-        recording = replace(samples, rate=samples.rate or rate)
-    elif rate is None:
+        return replace(samples, rate=samples.rate or rate)
+    if rate is None:
         raise InputError("An array has no sample rate of its own. Give `rate`.")
-    else:
-        recording = from_array(samples, rate)
-    analysis = Analysis(recording, settings)
+    return from_array(samples, rate)
+
+
+def _analyse(samples: Samples, rate: float | None, settings: Settings) -> Analysis:
+    analysis = Analysis(as_recording(samples, rate), settings)
     for note in analysis.warnings():
         warnings.warn(note, stacklevel=3)
     return analysis

@@ -1,0 +1,213 @@
+"""Measures recordings: RMS, frequency, harmonics, flicker and unbalance, interval by interval."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mainsight.arguments import Names
+from mainsight.errors import InputError, explained
+from mainsight.model.flicker_design import LAMPS
+from mainsight.model.meter_design import HIGHEST_ORDER
+from mainsight.model.meter_rows import LONGEST_INTERVAL_S, PHASOR, MeterSetup
+from mainsight.model.thresholds import PU, STANDARD, Thresholds
+from mainsight.parallel import on_every_core
+from mainsight.progress import Progress, part, silent
+from mainsight.recordings.reader import read
+from mainsight.recordings.recording import BLOCK_SAMPLES, Recording
+from mainsight.recordings.survey import ChannelSurvey
+from mainsight.sensor.measurements import Measurement, scaled, to_measurement
+from mainsight.sensor.meter import Meter, Words
+from mainsight.sensor.meter_feed import MeterFeed, Played, recording_design
+from mainsight.spreadsheet import write_table
+from mainsight.tables import Table
+from mainsight.workflows.classify import Analysis, Settings
+from mainsight.workflows.one_recording import Samples, as_recording
+
+_WINDOW_S = 0.2
+_LAMP_SUPPLIES = {120: (90, 135), 230: (200, 260)}  # volts
+_ROTATIONS = {1: "forward", -1: "reverse", 0: None}
+_ONE_PHASE = 2  # a zero sequence of this many positive ones: the channels are all on one phase
+
+
+@dataclass(frozen=True)
+class Metering:
+    """What a user may say about measuring."""
+
+    every: float = 600
+    lamp: int | None = None
+
+    def __post_init__(self) -> None:
+        if not _WINDOW_S <= self.every <= LONGEST_INTERVAL_S:
+            raise InputError(
+                f"An interval must be from {_WINDOW_S} to {LONGEST_INTERVAL_S} seconds, "
+                f"not {self.every:g}."
+            )
+        if self.lamp not in (None, *LAMPS):
+            raise InputError(f"The lamp is that of 230 V or of 120 V, not {self.lamp}.")
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What was measured in one recording, or else the error that stopped it."""
+
+    rows: Sequence[Measurement] = ()
+    levels: str = ""
+    warnings: Sequence[str] = ()
+    error: str | None = None
+
+
+def measure(
+    samples: Samples,
+    rate: float | None = None,
+    *,
+    every: float = 600,
+    channel: Names = (),
+    nominal: float | None = None,
+    line_hz: int | None = None,
+    lamp: int | None = None,
+    thresholds: Thresholds = STANDARD,
+    progress: Progress = silent,
+) -> Table[Measurement]:
+    """One row for each channel and each `every` seconds of a file or an array, in order of time.
+
+    `samples` are as `classify` takes them. Three phases also give their unbalance.
+    """
+    metering = Metering(every, lamp)
+    settings = Settings.of(None, channel, nominal, line_hz, thresholds)
+    done = measure_recording(as_recording(samples, rate), settings, metering, progress)
+    for note in done.warnings:
+        warnings.warn(note, stacklevel=2)
+    return Table(Measurement, done.rows)
+
+
+def measure_files(
+    paths: Sequence[Path],
+    settings: Settings,
+    metering: Metering,
+    rate: float | None = None,
+    progress: Progress = silent,
+) -> Iterator[Measured]:
+    """One result for each file, in order. One bad file does not stop the rest."""
+
+    def work(path: Path, progress: Progress) -> Measured:
+        try:
+            recording = read(path, rate, progress=part(progress, 0, 0.2))
+            return measure_recording(recording, settings, metering, part(progress, 0.2, 1))
+        except InputError as error:
+            return Measured(error=f"{path}: {str(error).removeprefix(f'{path}: ')}")
+        except OSError as error:
+            return Measured(error=explained(error, path))
+
+    return on_every_core(paths, work, lambda path: work(path, silent), progress)
+
+
+def measure_recording(
+    recording: Recording, settings: Settings, metering: Metering, progress: Progress = silent
+) -> Measured:
+    analysis = Analysis(recording, settings, part(progress, 0, 0.4))
+    design = recording_design(analysis.survey.line_hz)
+    feeds = [MeterFeed(feed, design) for feed in analysis.feeds]
+    lamp = metering.lamp or _lamp_for(feeds[0].survey, design.line_hz)
+    setup = MeterSetup.usual(design, settings.thresholds)._replace(
+        lamp=LAMPS.index(lamp), interval=round(metering.every * design.rate_hz)
+    )
+
+    def play(feed: MeterFeed, progress: Progress) -> Played:
+        return feed.play(setup, progress)
+
+    if feeds[0].survey.channel.length > BLOCK_SAMPLES:
+        played = list(on_every_core(feeds, play, None, part(progress, 0.4, 1)))
+    else:
+        played = [play(feed, silent) for feed in feeds]
+    file = None if recording.path is None else str(recording.path)
+    balances: dict[tuple[int, int], dict[str, Any]] = {}
+    for phases in analysis.survey.sets:
+        if len(phases) == 3:
+            own = [played[analysis.survey.channels.index(phase)].windows for phase in phases]
+            for start, balance in _balances(Meter(design), phases, own, setup.interval):
+                balances |= {(phase.number, start): balance for phase in phases}
+    rows = [
+        replace(
+            _row(interval, feed, file, design.rate_hz),
+            **balances.get((feed.survey.number, interval["start"]), {}),
+        )
+        for feed, (intervals, _) in zip(feeds, played, strict=True)
+        for interval in intervals
+        if interval["length"] >= design.frame_samples
+    ]
+    progress(1)
+    return Measured(
+        sorted(rows, key=lambda row: row.start_s),
+        f"{analysis.levels()}; {lamp} V lamp",
+        _warnings(analysis, min(feed.highest_order for feed in feeds)),
+    )
+
+
+def write_measurements(path: Path, rows: Iterable[Measurement]) -> None:
+    """As CSV, with a column `hN` for each harmonic order."""
+    plain = [field.name for field in fields(Measurement) if field.name != "harmonics"]
+    orders = [f"h{order}" for order in range(HIGHEST_ORDER + 1)]
+    cells = (
+        {name: getattr(row, name) for name in plain}
+        | dict(zip(orders, row.harmonics, strict=True))
+        | {"flags": ",".join(row.flags)}
+        for row in rows
+    )
+    write_table(path, [*plain, *orders], cells)
+
+
+def _lamp_for(survey: ChannelSurvey, line_hz: int) -> int:
+    """By the supply's voltage, or else the one that is usual at this frequency."""
+    if survey.channel.shown_unit in ("", "V"):
+        for lamp, (lowest, highest) in _LAMP_SUPPLIES.items():
+            if lowest <= survey.nominal <= highest:
+                return lamp
+    return 230 if line_hz == 50 else 120
+
+
+def _row(interval: dict[str, int], feed: MeterFeed, file: str | None, rate_hz: int) -> Measurement:
+    """Unlike an ADC, a recording knows its zero, so DC can be told."""
+    row = to_measurement(interval, file, feed.survey.channel.name, rate_hz)
+    if interval["windows"] and interval["fundamental"]:
+        row.harmonics[0] = round(abs(feed.mean(interval["bias"])) * PU / interval["fundamental"], 5)
+    doubts = ("doubtful_level",) * bool(feed.survey.doubt)
+    return replace(row, flags=row.flags + doubts)
+
+
+def _balances(
+    meter: Meter, phases: Sequence[ChannelSurvey], windows: Sequence[Words], interval: int
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The start of each interval that has windows of all three phases, and its fields."""
+    if not all(map(len, windows)):
+        return
+    ends, reach = windows[0][:, 0], windows[0][:, 2] * 7 >> 16  # over half a window
+    matched = np.stack([_nearest(own, ends) for own in windows], axis=1)
+    together = (np.abs(matched[..., 0] - ends[:, None]) <= reach[:, None]).all(axis=1)
+    matched = matched[together & matched[..., 4].any(axis=1)]
+    # Each phase's RMS is in its own pu, and their differences are what is being measured.
+    nominals = np.array([phase.nominal for phase in phases])
+    matched[..., 3] = np.rint(matched[..., 3] * (nominals / nominals.max()))
+    numbers, firsts = np.unique((matched[:, 0, 0] - 1) // interval, return_index=True)
+    for number, own in zip(numbers.tolist(), np.split(matched, firsts)[1:], strict=True):
+        negative, zero, rotation = meter.balance(own[..., PHASOR])
+        if zero < _ONE_PHASE * PU:
+            found = {"unbalance": scaled(negative), "zero_sequence": scaled(zero)}
+            yield number * interval, found | {"rotation": _ROTATIONS[rotation]}
+
+
+def _nearest(windows: Words, ends: Words) -> Words:
+    own = windows[:, 0]
+    nearest: Words = windows[np.searchsorted((own[:-1] + own[1:]) / 2, ends)]
+    return nearest
+
+
+def _warnings(analysis: Analysis, highest_order: int) -> list[str]:
+    slow = (
+        f"{analysis.recording.rate_hz:.6g} samples/s shows harmonics only to order {highest_order}."
+    )
+    analysis.rms_only = False  # its warning is about classes, and none are named here
+    return analysis.warnings() + [slow] * (highest_order < HIGHEST_ORDER)
