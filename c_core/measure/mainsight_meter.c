@@ -29,7 +29,7 @@ static void begin_window(mainsight_fold_t *fold) {
     fold->energy = 0;
     fold->slip = 0;
     fold->cycle = 0;
-    fold->locked = true;
+    fold->live = true;
     fold->stale = false;
 }
 
@@ -104,8 +104,8 @@ static MAINSIGHT_NOINLINE void end_window(mainsight_meter_t *meter) {
     const int32_t mean = mainsight_fold_finish(meter, &window);
     if (window.locked) {
         follow_bias(meter, mean);
-        mainsight_tally_window(&meter->tally, &window.spectrum, mean);
     }
+    mainsight_tally_window(&meter->tally, &window, mean);
     if (meter->listener->on_window != NULL) {
         meter->listener->on_window(meter->context, &window);
     }
@@ -115,11 +115,11 @@ static MAINSIGHT_NOINLINE void end_cycle(mainsight_meter_t *meter) {
     mainsight_stream_t *const stream = &meter->stream;
     mainsight_lock_t *const lock = &meter->lock;
     mainsight_fold_t *const fold = &meter->fold;
-    fold->locked &= lock->acquiring == 0;
+    fold->live &= lock->acquiring == 0;
     if (mainsight_lock_follow(lock, meter->level)) {
         mainsight_tally_period(&meter->tally, lock->mains_period);
     }
-    fold->locked &= lock->live;
+    fold->live &= lock->live;
     fold->slip += (int32_t)lock->mains_period - (int32_t)lock->last_period;
 
     if (meter->warmup > 0) {

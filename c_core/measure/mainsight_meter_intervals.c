@@ -90,8 +90,21 @@ void mainsight_tally_period(mainsight_tally_t *tally, uint32_t period) {
     tally->recent.count++;
 }
 
-void mainsight_tally_window(mainsight_tally_t *tally, const mainsight_spectrum_t *spectrum,
+/* Windows that are not locked count only until one is. */
+void mainsight_tally_window(mainsight_tally_t *tally, const mainsight_meter_window_t *window,
                             int32_t mean) {
+    const mainsight_spectrum_t *const spectrum = &window->spectrum;
+    const bool any_locked = tally->windows > 0 && !(tally->flags & MAINSIGHT_INTERVAL_UNLOCKED);
+    if (!window->live || (any_locked && !window->locked)) {
+        return;
+    }
+    if (!window->locked) {
+        tally->flags |= MAINSIGHT_INTERVAL_UNLOCKED;
+    } else if (!any_locked) {
+        tally->flags &= (uint16_t)~MAINSIGHT_INTERVAL_UNLOCKED;
+        mainsight_clear(&tally->spectrum, sizeof tally->spectrum);
+        tally->biases = tally->windows = 0;
+    }
     for (int order = 1; order < MAINSIGHT_ORDERS; order++) {
         tally->spectrum.orders[order] += spectrum->orders[order];
     }

@@ -44,8 +44,9 @@ enum {
     MAINSIGHT_INTERVAL_SAG = 1,
     MAINSIGHT_INTERVAL_SWELL = 2,
     MAINSIGHT_INTERVAL_INTERRUPTION = 4,
-    MAINSIGHT_INTERVAL_GAP = 8,     /* samples were skipped */
-    MAINSIGHT_INTERVAL_CLIPPED = 16 /* the input reached the ADC's lowest or highest code */
+    MAINSIGHT_INTERVAL_GAP = 8,      /* samples were skipped */
+    MAINSIGHT_INTERVAL_CLIPPED = 16, /* the input reached the ADC's lowest or highest code */
+    MAINSIGHT_INTERVAL_UNLOCKED = 32 /* no window was locked, so the live ones were used */
 };
 
 /* Every half cycle. */
@@ -82,8 +83,8 @@ typedef struct {
     uint64_t end; /* the sample after its last */
     mainsight_phasor_t fundamental;
     mainsight_spectrum_t spectrum;
-    /* There was mains throughout, and the window fitted its cycles to 0.1 %. Otherwise the spectrum
-     * has leaked, and is left out of the interval. */
+    bool live; /* there was mains throughout, and its frequency was known */
+    /* It was live, and fitted the mains' cycles to 0.1 %. Otherwise its spectrum has leaked. */
     bool locked;
 } mainsight_meter_window_t;
 
@@ -99,7 +100,7 @@ typedef struct {
     uint32_t rms, rms_min, rms_max; /* of Urms(1/2), pu */
     uint32_t frequency_uhz;
     uint32_t frequency_min_uhz, frequency_max_uhz; /* of the whole 10-second values */
-    uint32_t windows;                              /* the locked ones, which give the next three */
+    uint32_t windows;                              /* those that give the next three */
     uint32_t fundamental;                          /* its subgroup, pu */
     uint32_t bias;                                 /* the mean code, times 256 */
     mainsight_distortion_t distortion;

@@ -161,7 +161,8 @@ int32_t mainsight_fold_finish(mainsight_meter_t *meter, mainsight_meter_window_t
         fold->middle + (uint64_t)(crest * period >> MAINSIGHT_ANGLE_BITS), period,
         mainsight_power_to_pu(meter, mainsight_norm(first) >> POWER_SHIFT)};
     window->end = meter->position;
-    window->locked = fold->locked && (uint32_t)mainsight_abs(fold->slip) <= period * CYCLES >> 10;
+    window->live = fold->live;
+    window->locked = fold->live && (uint32_t)mainsight_abs(fold->slip) <= period * CYCLES >> 10;
     return bin(fold->turned, 0).real / (CYCLES * POINTS >> (8 - BIN_BITS));
 }
 

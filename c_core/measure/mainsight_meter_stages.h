@@ -123,7 +123,7 @@ void mainsight_flicker_report(mainsight_meter_t *meter, mainsight_interval_t *in
 void mainsight_tally_begin(mainsight_meter_t *meter);
 void mainsight_tally_reading(mainsight_meter_t *meter, uint32_t rms);
 void mainsight_tally_period(mainsight_tally_t *tally, uint32_t period);
-void mainsight_tally_window(mainsight_tally_t *tally, const mainsight_spectrum_t *spectrum,
+void mainsight_tally_window(mainsight_tally_t *tally, const mainsight_meter_window_t *window,
                             int32_t mean);
 void mainsight_tally_end_frequency(mainsight_meter_t *meter);
 void mainsight_tally_end_interval(mainsight_meter_t *meter);

@@ -48,7 +48,7 @@ typedef struct {
     uint64_t middle;                              /* when the second half began, Q16 samples */
     int32_t slip;  /* how much longer the mains' cycles were than the window's, Q16 samples */
     uint8_t cycle; /* whole ones so far */
-    bool locked;
+    bool live;
     bool stale; /* the next cycle begins a new window */
 } mainsight_fold_t;
 

@@ -34,6 +34,7 @@ static void keep_window(void *rows, const mainsight_meter_window_t *window) {
     put(rows, WINDOWS, window->fundamental.crest);
     put(rows, WINDOWS, window->fundamental.period);
     put(rows, WINDOWS, window->fundamental.rms);
+    put(rows, WINDOWS, window->live);
     put(rows, WINDOWS, window->locked);
     put(rows, WINDOWS, window->spectrum.remainder);
     for (int order = 0; order < MAINSIGHT_ORDERS; order++) {

@@ -258,7 +258,7 @@ def test_two_prefixed_models_share_a_cpp_program_built_by_cmake(library, ship, t
 
 def test_a_prefix_reaches_every_file(ship):
     assert json.loads((ship / "library.json").read_text())["headers"] == "ship.h"
-    for path in [*ship.glob("src/*"), *ship.glob("examples/*/*")]:
+    for path in [*ship.glob("src/**/*.[ch]"), *ship.glob("examples/*/*")]:
         text = path.read_text().replace('{"mainsight_t"', "")
         assert not re.search(r"(?i)mainsight(_|\.[ch]\b)", path.name + text), path
 

@@ -140,6 +140,15 @@ def test_a_step_in_frequency_leaves_its_windows_out():
     assert harmonics_of(rows)[2:].max() < 0.0005
 
 
+@pytest.mark.parametrize(("seconds", "flags", "windows"), [(0.3, 32, 1), (0.7, 0, 2)])
+def test_a_window_with_a_phase_jump_counts_only_if_there_is_no_better(seconds, flags, windows):
+    time_s = clock(seconds, RATE)
+    wave = np.sin(2 * np.pi * 50 * time_s + 0.3 * (time_s > 0.1))
+    found = interval(on_a_board(DESIGN, wave, expected_uhz=50_000_000))
+    assert (found["flags"], found["windows"]) == (flags, windows)
+    assert (found["thd"] / PU > 0.005) == bool(flags)
+
+
 # IEC 61000-4-11's dips, and the lowest Urms(1/2) of each.
 @pytest.mark.parametrize(
     ("depth", "cycles", "lowest"), [(0, 0.5, 0.7071), (0, 1, 0), (0.4, 10, 0.4), (0.7, 25, 0.7)]

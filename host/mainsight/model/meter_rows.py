@@ -14,14 +14,14 @@ from mainsight.model.thresholds import PU, STANDARD, Thresholds
 
 UNMEASURED = 2**32 - 1
 LONGEST_INTERVAL_S = 86_400
-INTERVAL_FLAGS = ("sag", "swell", "interruption", "gap", "clipped")
+INTERVAL_FLAGS = ("sag", "swell", "interruption", "gap", "clipped", "unlocked")
 """By bit."""
 USUAL_CHANGE_PU = 0.03
 
 ORDERS = tuple(f"order_{order}" for order in range(HIGHEST_ORDER + 1))
 COLUMNS = {
     "readings": ("end", "rms", "pinst"),
-    "windows": ("end", "crest", "period", "rms", "locked", "remainder", *ORDERS),
+    "windows": ("end", "crest", "period", "rms", "live", "locked", "remainder", *ORDERS),
     "frequencies": ("end", "frequency_uhz"),
     "intervals": (
         *("start", "length", "rms", "rms_min", "rms_max"),

@@ -158,11 +158,11 @@ class _Meter:
 
     def _end_cycle(self, points: Array, next_time: Any) -> None:
         ar, lock, whole = self.ar, self.lock, self.design.window_frames
-        self.locked &= not lock.acquiring
+        self.live &= not lock.acquiring
         if lock.follow(points, self.level):
             self.tally.periods.append(lock.mains_period)
             self.tally.recent.append(lock.mains_period)
-        self.locked &= lock.live
+        self.live &= lock.live
         self.slip += lock.mains_period - lock.last_period
         if self.warmup:
             self.warmup -= 1
@@ -180,7 +180,7 @@ class _Meter:
     def _begin_window(self) -> None:
         self.cycles: list[Array] = []
         self.slip: Any = 0
-        self.locked, self.stale = True, False
+        self.live, self.stale = True, False
 
     def _end_window(self) -> None:
         ar, period = self.ar, self.lock.period
@@ -188,11 +188,12 @@ class _Meter:
         real, imaginary = spectrum.fundamental
         crest = self.middle + ar.shift(angle_of(ar, real, -imaginary) * period, 20)
         rms = power_to_pu(ar, self.design, self.level, ar.shift(norm(spectrum.fundamental), 14))
-        locked = self.locked and abs(self.slip) <= ar.shift(period * len(self.cycles), 10)
+        locked = self.live and abs(self.slip) <= ar.shift(period * len(self.cycles), 10)
         if locked:
             self.means.append(spectrum.mean)
             agreed = max(min(self.means), min(self.bias, max(self.means)))
             self.bias = clamp(self.bias + ar.divide(agreed - self.bias, 2), BIAS_LIMIT << 8)
-            self.tally.spectra.append(spectrum)
-        row = [self.position, crest, period, rms, locked, spectrum.remainder, *spectrum.orders]
-        self.rows["windows"].append(row)
+        if self.live:
+            (self.tally.locked if locked else self.tally.unlocked).append(spectrum)
+        row = [self.position, crest, period, rms, self.live, locked, spectrum.remainder]
+        self.rows["windows"].append(row + spectrum.orders)

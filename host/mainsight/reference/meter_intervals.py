@@ -23,7 +23,8 @@ class Tally:
     recent: list[Any] = field(default_factory=list)
     """The periods of these ten seconds."""
     frequencies: list[Any] = field(default_factory=list)
-    spectra: list[Spectrum] = field(default_factory=list)
+    locked: list[Spectrum] = field(default_factory=list)
+    unlocked: list[Spectrum] = field(default_factory=list)
     pinsts: list[Any] = field(default_factory=list)
     changes: list[Any] = field(default_factory=list)
     flags: set[str] = field(default_factory=set)
@@ -78,7 +79,8 @@ def interval_row(
     psts: list[Any],
 ) -> list[Any]:
     """In the order of COLUMNS. The interval's Pst is added to `psts`."""
-    readings, spectra = tally.readings, tally.spectra
+    readings, spectra = tally.readings, tally.locked or tally.unlocked
+    flags = tally.flags | ({"unlocked"} if spectra and not tally.locked else set())
     orders = [sum(s.orders[order] for s in spectra) for order in range(HIGHEST_ORDER + 1)]
     rms = fundamental = bias = float(UNMEASURED)
     if readings:
@@ -96,7 +98,7 @@ def interval_row(
         *(len(spectra), fundamental, bias, psts[-1]),
         len(tally.pinsts) * flicker_design(design).tick * BLOCK_TICKS // design.rate_hz,
         *(plt_of(ar, psts), len(tally.changes), max(tally.changes, default=0)),
-        sum(1 << INTERVAL_FLAGS.index(flag) for flag in tally.flags),
+        sum(1 << INTERVAL_FLAGS.index(flag) for flag in flags),
         *(root_ratio(ar, power, orders[1]) for power in powers),
         *(
             root_ratio(ar, power, orders[1]) if 0 < order <= highest else UNMEASURED

@@ -11,7 +11,7 @@ PST_SECONDS = 55
 THD_ORDER = 13
 """A THD that stops short of this order would mislead."""
 
-_FLAGGING = {"sag", "swell", "interruption", "gap"}
+_FLAGGING = {"sag", "swell", "interruption", "gap", "unlocked"}
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,7 +29,7 @@ _OPENING_S = 0.25
 class Played(NamedTuple):
     intervals: list[dict[str, int]]
     windows: Words
-    """Their columns up to `locked`."""
+    """Their columns up to `live`."""
 
 
 def recording_design(line_hz: int) -> Design:
