@@ -125,6 +125,18 @@ def test_a_bad_setting_is_refused(given):
         mainsight.measure(mains(clock(1, RATE), 50), RATE, **given)
 
 
+def test_a_pause_of_days_is_stepped_over_and_too_many_intervals_are_refused(tmp_path):
+    time_s = np.append(clock(1, 6400), 2 * 86_400 + clock(1, 6400))
+    path = tmp_path / "paused.csv"
+    table = np.c_[time_s, PEAK * mains(time_s, 50)]
+    np.savetxt(path, table, delimiter=",", header="time,Va", comments="")
+    with pytest.warns(UserWarning, match="gap"):
+        rows = mainsight.measure(path, every=86_400)
+    assert [row.rms_pu is None for row in rows] == [False, True, False]
+    with pytest.raises(InputError, match="longer --every"):
+        mainsight.measure(path, every=0.2)
+
+
 def test_the_command_gives_json_a_table_a_csv_file_and_a_plot(tmp_path, capsys):
     volts = three_phases(clock(2, RATE), negative=0.039, sizes={5: 0.065})
     path, sheet, image = (tmp_path / name for name in ("supply.npz", "out.csv", "out.png"))

@@ -28,6 +28,7 @@ from mainsight.workflows.classify import Analysis, Settings
 from mainsight.workflows.one_recording import Samples, as_recording
 
 _WINDOW_S = 0.2
+_MOST_INTERVALS = 500_000  # a recording's pauses may last for years, and each gives its rows
 _LAMP_SUPPLIES = {120: (90, 135), 230: (200, 260)}  # volts
 _ROTATIONS = {1: "forward", -1: "reverse", 0: None}
 _ONE_PHASE = 2  # a zero sequence of this many positive ones: the channels are all on one phase
@@ -109,6 +110,11 @@ def measure_recording(
     recording: Recording, settings: Settings, metering: Metering, progress: Progress = silent
 ) -> Measured:
     analysis = Analysis(recording, settings, part(progress, 0, 0.4))
+    seconds = analysis.survey.channels[0].channel.length / recording.rate_hz
+    if seconds > _MOST_INTERVALS * metering.every:
+        raise recording.refusal(
+            f"its {seconds:,.0f} s make over {_MOST_INTERVALS:,} intervals. Give a longer --every."
+        )
     design = recording_design(analysis.survey.line_hz)
     feeds = [MeterFeed(feed, design) for feed in analysis.feeds]
     lamp = metering.lamp or _lamp_for(feeds[0].survey, design.line_hz)
