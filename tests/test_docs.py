@@ -143,7 +143,9 @@ def test_the_training_guide_adds_classes_one_after_another(empty_folder, monkeyp
     monkeypatch.setattr(extend, "_LIKELY", 300)
     monkeypatch.setattr(retrain, "_REHEARSED_SIGNALS", 100)
     monkeypatch.setattr(retrain, "_CHECKED_SIGNALS", 50)
-    monkeypatch.setattr(retrain, "_HEALTHY_SIGNALS", 50)
+    monkeypatch.setattr(retrain, "_BACKGROUND_SIGNALS", 100)
+    monkeypatch.setattr(retrain, "_MOVED", 12)
+    monkeypatch.setattr(retrain, "_MOVED_TESTS", 4)
     labelled_store(Path("site.db"), ["ripple control"] * 4, 0)
     for seed, folder in enumerate(["more", "data", "test-data"], 1):
         labelled_folder(Path(folder), {"arcing": 3, "healthy": 2}, seed)

@@ -1,6 +1,6 @@
 /* Lets Python run the sensor over long arrays without a call back for each result. Results are
  * written as rows of int64_t, in the order that sensor/results.py names. */
-#include "mainsight_stages.h"
+#include "mainsight_events.h"
 
 #ifdef _WIN32
 #define EXPORT __declspec(dllexport)
@@ -9,7 +9,7 @@
 #endif
 
 typedef struct {
-    int64_t *rms, *windows, *events; /* where the next row of each goes */
+    int64_t *rms, *windows, *events, *verdicts; /* where the next row of each goes */
 } rows_t;
 
 static void keep_rms(void *context, const mainsight_rms_t *rms) {
@@ -40,6 +40,26 @@ static void keep_event(void *context, const mainsight_event_t *record) {
     rows->events = row;
 }
 
+/* With the start and size of what a class of the user's would measure, and every feature. */
+static void keep_verdict(const mainsight_t *sensor, mainsight_group_t group) {
+    rows_t *const rows = sensor->settings.context;
+    const bool burst = group == MAINSIGHT_GROUP_TRANSIENT;
+    const mainsight_gauge_t gauge =
+        group == MAINSIGHT_GROUP_MODULATION ? MAINSIGHT_GAUGE_MODULATION : MAINSIGHT_GAUGE_PEAK;
+    const mainsight_reading_t reading =
+        burst ? mainsight_read_burst(sensor, gauge) : mainsight_read_window(sensor, gauge, false);
+    int64_t *row = rows->verdicts;
+    *row++ = group;
+    *row++ = (int64_t)(burst ? reading.start : sensor->position);
+    *row++ = sensor->verdicts[group].label;
+    *row++ = reading.size;
+    *row++ = burst ? sensor->history.halves[MAINSIGHT_JUDGED].strength : 0;
+    for (size_t i = 0; i < MAINSIGHT_FEATURE_COUNT; i++) {
+        *row++ = sensor->features[i];
+    }
+    rows->verdicts = row;
+}
+
 static const mainsight_listener_t listener = {keep_rms, keep_window, NULL, keep_event};
 
 EXPORT size_t bridge_size(void) {
@@ -51,26 +71,29 @@ EXPORT size_t bridge_probe_count(void) {
 }
 
 EXPORT void bridge_init(mainsight_t *sensor, uint32_t level, const uint32_t *t, uint64_t position) {
-    const mainsight_thresholds_t thresholds = {t[0], t[1], t[2], t[3]};
+    const mainsight_thresholds_t thresholds = {t[0], t[1], t[2], t[3], t[4], t[5]};
     mainsight_init(sensor);
     mainsight_set_level(sensor, level);
     mainsight_set_thresholds(sensor, &thresholds);
     mainsight_resume(sensor, position);
 }
 
-/* Advances the three pointers in `ends` past the rows that it writes. */
+/* Advances the four pointers in `ends` past the rows that it writes. The last may be NULL. */
 EXPORT void bridge_process(mainsight_t *sensor, const uint16_t *codes, size_t count, int finish,
                            int64_t **ends) {
-    rows_t rows = {ends[0], ends[1], ends[2]};
+    rows_t rows = {ends[0], ends[1], ends[2], ends[3]};
+    sensor->settings.observer = rows.verdicts != NULL ? keep_verdict : NULL;
     mainsight_listen(sensor, &listener, &rows);
     mainsight_process(sensor, codes, count);
     if (finish) {
         mainsight_finish(sensor);
     }
     mainsight_listen(sensor, NULL, NULL);
+    sensor->settings.observer = NULL;
     ends[0] = rows.rms;
     ends[1] = rows.windows;
     ends[2] = rows.events;
+    ends[3] = rows.verdicts;
 }
 
 /* Writes one row of mainsight_probe() after each block, and after a last short one. */
@@ -83,11 +106,18 @@ EXPORT void bridge_probe(mainsight_t *sensor, const uint16_t *codes, size_t coun
     }
 }
 
-/* Gives the classifier `count` sets of every feature, and writes one row after each. */
+/* Gives every network `count` sets of the model's features, and writes one row after each. */
 EXPORT void bridge_classify(mainsight_t *sensor, const int16_t *features, size_t count,
                             int32_t *rows) {
     for (size_t i = 0; i < count; i++) {
-        mainsight_classify(&sensor->classifier, features + i * MAINSIGHT_ALL_FEATURES);
+        for (size_t feature = 0; feature < MAINSIGHT_FEATURE_COUNT; feature++) {
+            sensor->features[feature] = *features++;
+        }
+        for (int group = 0; group < MAINSIGHT_GROUPS - 1; group++) {
+            if (mainsight_networks[group].input_count != 0) {
+                mainsight_classify(sensor, (mainsight_group_t)group);
+            }
+        }
         mainsight_probe(sensor, rows + i * MAINSIGHT_PROBE_COUNT);
     }
 }

@@ -1,17 +1,27 @@
 /* Feeds samples through the stages, and keeps their three clocks: the tracked half cycle, the fixed
  * frame and the reported window. */
-#include "mainsight_stages.h"
+#include "mainsight_events.h"
 
 #define HALVES MAINSIGHT_WINDOW_HALVES
 #define FRAMES MAINSIGHT_WINDOW_FRAMES
-#define CHUNK 64 /* samples that go through each stage at a time */
+#define LATEST MAINSIGHT_LATEST
+#define CHUNK 64          /* samples that go through each stage at a time */
+#define SETTLING_HALVES 4 /* that the wave takes to settle after an edge */
+
+/* 0.9, 0.1, 1.1, 0.02, 0.1 and 0.04 pu */
+static const mainsight_thresholds_t usual = {58982, 6554, 72090, 1311, 6554, 2621};
 
 #define MID_CODE MAINSIGHT_MID_CODE
 #define TOP_CODE ((uint32_t)(2 * MID_CODE - 1))
 #define WORK_MID MAINSIGHT_WORK_MID
 
-/* A level or bias in Q16 work codes is this many bits finer than in the public format. */
-#define LEVEL_SHIFT (8 + MAINSIGHT_WORK_BITS - MAINSIGHT_ADC_BITS)
+static void begin_frame(mainsight_t *sensor) {
+    sensor->frame_left = MAINSIGHT_FRAME_SAMPLES;
+    sensor->frame_flags = 0;
+    sensor->lowest = UINT16_MAX;
+    sensor->highest = 0;
+    mainsight_cumulant_restart(&sensor->cumulant);
+}
 
 static void start(mainsight_t *sensor, const mainsight_settings_t *settings, uint64_t position) {
     unsigned char *const bytes = (unsigned char *)sensor;
@@ -21,17 +31,14 @@ static void start(mainsight_t *sensor, const mainsight_settings_t *settings, uin
     sensor->settings = *settings;
     sensor->position = position;
     sensor->origin = position + MAINSIGHT_WARMUP_SAMPLES;
-    sensor->frame_left = MAINSIGHT_FRAME_SAMPLES;
     sensor->window_left = MAINSIGHT_WARMUP_SAMPLES / MAINSIGHT_FRAME_SAMPLES;
-    sensor->events.fresh = true;
-    mainsight_cumulant_restart(&sensor->cumulant);
+    sensor->levels.quiet = UINT8_MAX;
+    begin_frame(sensor);
     mainsight_cycles_init(&sensor->cycles);
-    mainsight_shape_init(&sensor->shape);
 }
 
 void mainsight_init(mainsight_t *sensor) {
-    /* 0.9, 0.1, 1.1 and 0.02 pu */
-    const mainsight_settings_t settings = {.thresholds = {58982, 6554, 72090, 1311}};
+    const mainsight_settings_t settings = {.thresholds = usual};
     start(sensor, &settings, 0);
     mainsight_set_level(sensor, 0);
 }
@@ -51,11 +58,14 @@ void mainsight_set_level(mainsight_t *sensor, uint32_t level) {
     const uint32_t chosen = level == 0 ? MAINSIGHT_NOMINAL_LEVEL : level;
     sensor->settings.level = (mainsight_level_t){.calibrated = level != 0};
     mainsight_level_set(&sensor->settings.level, (chosen < highest ? chosen : highest)
-                                                     << LEVEL_SHIFT);
+                                                     << MAINSIGHT_LEVEL_SHIFT);
 }
 
 void mainsight_set_thresholds(mainsight_t *sensor, const mainsight_thresholds_t *thresholds) {
-    sensor->settings.thresholds = *thresholds;
+    mainsight_thresholds_t *const kept = &sensor->settings.thresholds;
+    *kept = *thresholds;
+    kept->step = kept->step != 0 ? kept->step : usual.step;
+    kept->frequency = kept->frequency != 0 ? kept->frequency : usual.frequency;
 }
 
 /* Whether the wave is clipped because its fundamental is too large, rather than by a spike. */
@@ -65,144 +75,178 @@ static bool is_overdriven(const mainsight_t *sensor) {
     return (flags & MAINSIGHT_CLIPPED) && mainsight_abs(crest) > WORK_MID - WORK_MID / 8;
 }
 
-static MAINSIGHT_APART void drop_oldest(mainsight_half_t *halves) {
-    for (mainsight_half_t *half = halves; half != halves + HALVES - 1; half++) {
+/* Makes room in the history for a half cycle, which begins as a copy of `like`. */
+static MAINSIGHT_NOINLINE mainsight_half_t *add_half(mainsight_history_t *history,
+                                                     mainsight_half_t like) {
+    for (mainsight_half_t *half = history->halves; half != history->halves + LATEST; half++) {
         half[0] = half[1];
+    }
+    for (size_t i = 0; i < MAINSIGHT_HINDSIGHT; i++) {
+        history->bursts[i] = history->bursts[i + 1];
+    }
+    history->bursts[MAINSIGHT_HINDSIGHT] = (mainsight_burst_t){.cover = 0};
+    history->halves[LATEST] = like;
+    return &history->halves[LATEST];
+}
+
+/* A half cycle as it would be `cycles` later, or earlier, if nothing changed. */
+static mainsight_half_t repeated(const mainsight_t *sensor, mainsight_half_t half, int32_t cycles) {
+    half.crest = (uint16_t)(half.crest + (uint32_t)(cycles * sensor->cycles.length >> 7));
+    half.strength = half.novelty = half.novelty_rms = half.passed = 0;
+    half.first = half.last = (uint16_t)(sensor->position - 1);
+    return half;
+}
+
+static void measure_half(mainsight_t *sensor, uint32_t rms) {
+    const uint16_t now = (uint16_t)sensor->position;
+    const int32_t rms_q12 = (int32_t)((rms + MAINSIGHT_Q12_TO_PU / 2) / MAINSIGHT_Q12_TO_PU);
+    mainsight_remainder_add(&sensor->remainder, &sensor->cycles);
+    mainsight_cycles_advance(&sensor->cycles, sensor->settings.level.level);
+    add_half(&sensor->history, (mainsight_half_t){
+                                   .rms = (uint16_t)mainsight_min(rms_q12, UINT16_MAX),
+                                   .crest = mainsight_cycles_crest(&sensor->cycles, now),
+                                   .first = (uint16_t)(now - (uint16_t)sensor->remainder.count),
+                                   .last = (uint16_t)(now - 1),
+                               });
+    const uint16_t unsteady_peak = mainsight_shape_measure(sensor);
+#if MAINSIGHT_USES_HANDMADE
+    mainsight_handmade_measure(sensor);
+#endif
+    if (sensor->sensing) {
+        mainsight_burst_measure(sensor, unsteady_peak);
     }
 }
 
-static MAINSIGHT_APART void end_half(mainsight_t *sensor) {
+static MAINSIGHT_NOINLINE void end_half(mainsight_t *sensor) {
     mainsight_settings_t *const settings = &sensor->settings;
-    mainsight_half_t *const halves = sensor->history.halves;
     mainsight_cycles_fit(&sensor->cycles);
+    const bool in_event = sensor->levels.quiet < SETTLING_HALVES;
+    if (mainsight_level_follow(&settings->level, sensor->cycles.rms, in_event)) {
+        mainsight_levels_retract(&sensor->levels);
+    }
     const uint32_t rms = mainsight_level_pu(&settings->level, sensor->cycles.rms);
-    const int32_t size = (int32_t)((rms + MAINSIGHT_SIZE_TO_PU / 2) / MAINSIGHT_SIZE_TO_PU);
-    drop_oldest(halves);
-    halves[HALVES - 1].rms = (uint16_t)mainsight_min(size, UINT16_MAX);
-    mainsight_shape_measure(&sensor->shape, &sensor->cycles, settings->level.peak_gain,
-                            (uint16_t)sensor->position, &halves[HALVES - 1]);
-    mainsight_cycles_advance(&sensor->cycles, settings->level.level);
+    measure_half(sensor, rms);
 
-    if (is_overdriven(sensor)) {
-        sensor->overdriven = HALVES + 4;
-    } else if (sensor->overdriven > 0) {
-        sensor->overdriven--;
+    if (is_overdriven(sensor) || (sensor->sensing && mainsight_is_slipping(sensor))) {
+        sensor->spoiled = HALVES + SETTLING_HALVES;
+    } else if (sensor->spoiled > 0) {
+        sensor->spoiled--;
     }
     if (sensor->sensing) {
         if (settings->listener != NULL && settings->listener->on_rms != NULL) {
             const mainsight_rms_t report = {sensor->position - 1, rms};
             settings->listener->on_rms(settings->context, &report);
         }
-        mainsight_rms_events_half(sensor, rms);
+        mainsight_levels_judge(sensor, rms);
+        mainsight_groups_judge_half(sensor);
     }
-    mainsight_level_follow(&settings->level, sensor->cycles.rms, sensor->events.hidden > HALVES);
 }
 
-/* Fills the window as if the last two cycles of the warm-up had always been there. */
+/* Fills the history as if the last cycle of the warm-up had always been there. */
 static void end_warmup(mainsight_t *sensor) {
     mainsight_history_t *const history = &sensor->history;
-    for (size_t i = 0; i < HALVES; i++) {
-        mainsight_half_t *const half = &history->halves[i];
-        *half = history->halves[HALVES - 4 + i % 4];
+    for (int i = 0; i < HALVES; i++) {
+        history->halves[i] =
+            repeated(sensor, history->halves[HALVES - 2 + i % 2], i / 2 + 1 - FRAMES);
+        history->frames[i / 2] = history->frames[FRAMES - 1];
+#if MAINSIGHT_USES_HANDMADE
+        mainsight_handmade_t *const half = &history->handmade[i];
+        *half = history->handmade[HALVES - 4 + i % 4];
         half->novel = half->novel_up = half->novel_down = 0;
+#endif
     }
-    for (size_t i = 0; i < FRAMES; i++) {
-        history->frames[i] = history->frames[FRAMES - 1];
+    for (int row = 0; row < MAINSIGHT_CYCLE_VALUES; row++) {
+        for (int i = 0; i < MAINSIGHT_SHAPE_CYCLES; i++) {
+            history->cycles[row][i] = history->cycles[row][MAINSIGHT_SHAPE_CYCLES - 1];
+        }
     }
+    /* One cycle tells the noise only roughly, so it starts on the high side. */
+    const int32_t noise = mainsight_max(history->halves[0].noise, history->halves[1].noise);
+    history->slow_noise = (uint16_t)(18 * mainsight_min(noise, 3600));
     mainsight_cycles_take_frequency_mhz(&sensor->cycles);
     sensor->sensing = true;
 }
 
-static void report_window(mainsight_t *sensor, uint16_t label, uint16_t flags) {
-    const mainsight_settings_t *const settings = &sensor->settings;
-    mainsight_window_t window = {
-        .start = sensor->position - MAINSIGHT_WINDOW_SAMPLES,
-        .rms_min = UINT32_MAX,
-        .distortion = mainsight_gauge_read(&sensor->history, MAINSIGHT_GAUGE_DISTORTION),
-        .frequency_mhz = mainsight_cycles_take_frequency_mhz(&sensor->cycles),
-        .level = settings->level.level >> LEVEL_SHIFT,
-        .bias = (uint32_t)(sensor->cycles.bias + (WORK_MID << 12)) * 16 >> LEVEL_SHIFT,
-        .kurtosis_max = sensor->features[MAINSIGHT_F_KURTOSIS_MAX],
-        .kurtosis_min = sensor->features[MAINSIGHT_F_KURTOSIS_MIN],
-        .neuron = sensor->classifier.neuron,
-        .label = label,
-        .labels = {label},
-        .flags = flags,
-    };
-    for (size_t i = 0; i < HALVES; i++) {
-        const uint32_t rms = (uint32_t)sensor->history.halves[i].rms * MAINSIGHT_SIZE_TO_PU;
-        window.rms += rms;
-        window.rms_min = rms < window.rms_min ? rms : window.rms_min;
-        window.rms_max = rms > window.rms_max ? rms : window.rms_max;
-    }
-    window.rms = mainsight_divide(window.rms, HALVES);
-    mainsight_pick_inputs(sensor->features, window.features);
-    if (settings->listener != NULL && settings->listener->on_window != NULL) {
-        settings->listener->on_window(settings->context, &window);
-    }
-}
-
-/* Moves the frame into the window, and returns the flags of the whole window. */
-static uint16_t keep_frame(mainsight_t *sensor) {
-    mainsight_frame_t *const frames = sensor->history.frames;
+mainsight_frame_t mainsight_present_frame(const mainsight_t *sensor) {
+    const int32_t middle = WORK_MID + ((sensor->cycles.slow_bias + 2048) >> 12);
+    const int32_t peak = mainsight_max(sensor->highest - middle, middle - sensor->lowest);
     uint16_t flags = sensor->frame_flags;
     flags |= sensor->cumulant.saturated != 0 ? MAINSIGHT_SATURATED : 0;
     flags |= mainsight_cycles_wrong_line(&sensor->cycles) ? MAINSIGHT_WRONG_LINE : 0;
-    const mainsight_frame_t frame = {mainsight_cumulant_extremes(&sensor->cumulant), flags};
-    for (size_t i = 1; i < FRAMES; i++) {
-        /* Field by field, because some compilers call memcpy for so small a record. */
-        frames[i - 1].extremes.max = frames[i].extremes.max;
-        frames[i - 1].extremes.min = frames[i].extremes.min;
-        frames[i - 1].flags = frames[i].flags;
-        flags |= frames[i].flags;
+    return (mainsight_frame_t){
+        mainsight_cumulant_extremes(&sensor->cumulant),
+        mainsight_level_pu_q12(&sensor->settings.level, mainsight_max(peak, 0), 0), flags};
+}
+
+/* Moves the frame into the history. What an event needs of the oldest one goes with the event. */
+static void keep_frame(mainsight_t *sensor) {
+    mainsight_frame_t *const frames = sensor->history.frames;
+    for (size_t i = 0; i < sensor->levels.depth; i++) {
+        mainsight_run_keep_frame(sensor, &sensor->levels.open[i].run);
     }
-    frames[FRAMES - 1] = frame;
-    sensor->frame_flags = 0;
-    sensor->frame_left = MAINSIGHT_FRAME_SAMPLES;
-    mainsight_cumulant_restart(&sensor->cumulant);
-    return flags;
+    if (sensor->levels.wake != 0) {
+        mainsight_run_keep_frame(sensor, &sensor->levels.ended);
+    }
+    for (size_t i = 0; i < MAINSIGHT_GROUPS - 1; i++) {
+        if (sensor->machines[i].state != MAINSIGHT_IDLE) {
+            mainsight_run_keep_frame(sensor, &sensor->machines[i].run);
+        }
+    }
+    for (size_t i = 1; i < FRAMES; i++) {
+        frames[i - 1] = frames[i];
+    }
+    frames[FRAMES - 1] = mainsight_present_frame(sensor);
+    mainsight_features_of_cycle(sensor);
+    begin_frame(sensor);
 }
 
-/* Classifies the window, and returns its label. */
-static uint16_t judge(mainsight_t *sensor, uint16_t flags) {
-    mainsight_features_compute(&sensor->history, sensor->features);
-    mainsight_classify(&sensor->classifier, sensor->features);
-    const bool misled = sensor->overdriven > 0 || (flags & MAINSIGHT_WRONG_LINE);
-    const uint16_t label = misled ? (uint16_t)MAINSIGHT_UNKNOWN : sensor->classifier.label;
-    mainsight_rms_events_window(sensor, label);
-    mainsight_wave_events_window(sensor, label, misled);
-    return label;
-}
-
-static MAINSIGHT_APART void end_frame(mainsight_t *sensor) {
-    const uint16_t flags = keep_frame(sensor);
-    const uint16_t label = sensor->sensing ? judge(sensor, flags) : 0;
+static MAINSIGHT_NOINLINE void end_frame(mainsight_t *sensor) {
+    uint16_t labels[MAINSIGHT_GROUPS] = {MAINSIGHT_HEALTHY};
+    keep_frame(sensor);
+    if (sensor->sensing) {
+        mainsight_groups_judge_frame(sensor, labels);
+    }
     if (--sensor->window_left == 0) {
         sensor->window_left = FRAMES;
         if (sensor->sensing) {
-            report_window(sensor, label, flags);
+            mainsight_window_hold(sensor, labels);
         } else {
             end_warmup(sensor);
         }
+    } else if (sensor->window_left == FRAMES - MAINSIGHT_WINDOW_DELAY_FRAMES) {
+        mainsight_window_release(sensor);
     }
 }
 
-/* Gives bits above TOP_CODE if the code is at an end of the ADC's range, or past it. */
-static MAINSIGHT_INLINE uint32_t copy_code(uint32_t code, uint16_t *to) {
+typedef struct {
+    uint32_t lowest, highest;
+} codes_range_t;
+
+static MAINSIGHT_INLINE void copy_code(uint32_t code, uint16_t *to, codes_range_t *range) {
     *to = (uint16_t)code;
-    return (code - 1) | (code + 1);
+    range->lowest = code < range->lowest ? code : range->lowest;
+    range->highest = code > range->highest ? code : range->highest;
 }
 
-static MAINSIGHT_APART bool copy_codes(const uint16_t *codes, uint16_t *at, uint16_t *end) {
-    uint32_t bits = 0;
-    MAINSIGHT_SWEEP(at, end, bits |= copy_code(*codes++, at++));
-    return bits > TOP_CODE;
+static MAINSIGHT_NOINLINE codes_range_t copy_codes(const uint16_t *codes, uint16_t *at,
+                                                   uint16_t *end) {
+    codes_range_t range = {UINT16_MAX, 0};
+    MAINSIGHT_SWEEP(at, end, copy_code(*codes++, at++, &range));
+    return range;
 }
 
-static void take(mainsight_t *sensor, const uint16_t *codes, size_t count) {
+/* Plus mid-scale. */
+static uint16_t to_work_code(uint32_t code) {
+    return (uint16_t)((code < TOP_CODE ? code : TOP_CODE) * WORK_MID >> (MAINSIGHT_ADC_BITS - 1));
+}
+
+static MAINSIGHT_NOINLINE void take(mainsight_t *sensor, const uint16_t *codes, size_t count) {
     uint16_t *const samples = sensor->cycles.samples + sensor->cycles.filled;
     int32_t residual[CHUNK];
-    if (copy_codes(codes, samples, samples + count)) {
+    const codes_range_t range = copy_codes(codes, samples, samples + count);
+    sensor->lowest = (uint16_t)mainsight_min(sensor->lowest, to_work_code(range.lowest));
+    sensor->highest = (uint16_t)mainsight_max(sensor->highest, to_work_code(range.highest));
+    if (range.lowest == 0 || range.highest >= TOP_CODE) {
         sensor->frame_flags |= MAINSIGHT_CLIPPED;
         for (size_t i = 0; i < count; i++) {
             samples[i] = (uint16_t)mainsight_min(samples[i], TOP_CODE);
@@ -212,7 +256,7 @@ static void take(mainsight_t *sensor, const uint16_t *codes, size_t count) {
     mainsight_cumulant_run(&sensor->cumulant, residual, count);
 #if MAINSIGHT_ADC_BITS != MAINSIGHT_WORK_BITS
     for (size_t i = 0; i < count; i++) {
-        samples[i] = (uint16_t)(samples[i] * WORK_MID >> (MAINSIGHT_ADC_BITS - 1));
+        samples[i] = to_work_code(samples[i]);
     }
 #endif
     sensor->frame_flags |= sensor->settings.level.calibrated ? 0 : MAINSIGHT_UNCALIBRATED;
@@ -240,9 +284,29 @@ void mainsight_process(mainsight_t *sensor, const uint16_t *codes, size_t count)
 }
 
 void mainsight_finish(mainsight_t *sensor) {
-    if (sensor->sensing && sensor->frame_left < MAINSIGHT_FRAME_SAMPLES) {
-        judge(sensor, keep_frame(sensor));
+    if (!sensor->sensing) {
+        return;
     }
-    mainsight_rms_events_finish(sensor);
-    mainsight_wave_events_finish(sensor);
+    if (sensor->frame_left < MAINSIGHT_FRAME_SAMPLES) {
+        uint16_t labels[MAINSIGHT_GROUPS];
+        keep_frame(sensor);
+        mainsight_groups_judge_frame(sensor, labels);
+    }
+    mainsight_levels_finish(sensor);
+    /* The last transients are judged as if the last cycle had gone on without them. During a
+     * steady condition, what is new in that cycle is more likely the condition's own end. */
+    const bool steady =
+        mainsight_machine_of(sensor, MAINSIGHT_GROUP_SHAPE)->state != MAINSIGHT_IDLE;
+    for (int i = 0; i < MAINSIGHT_HINDSIGHT; i++) {
+        const mainsight_half_t *const before = &sensor->history.halves[LATEST - 1];
+        mainsight_half_t half = repeated(sensor, *before, 1);
+        half.passed = steady ? 0 : before->novelty_rms;
+        half.distortion = (uint16_t)mainsight_min(half.distortion, before[-2].distortion);
+        add_half(&sensor->history, half);
+        sensor->levels.edges <<= 1;
+        mainsight_groups_judge_half(sensor);
+    }
+    mainsight_groups_finish(sensor);
+    mainsight_window_release(sensor);
+    sensor->sensing = false;
 }

@@ -11,6 +11,7 @@
 #define TIME_ONE (INT32_C(1) << MAINSIGHT_TIME_BITS)
 #define ACQUISITION 8 /* half cycles in which every error is taken at once */
 #define BIAS_LIMIT (INT32_C(1024) << 12)
+#define BIAS_STEP (INT32_C(16) << 12) /* a larger error moves the slow bias no faster */
 
 /* Either model follows both line frequencies, so that it can say which one it has met. */
 #define SHORTEST (MAINSIGHT_NOMINAL_HALF / 40 * 32)
@@ -28,8 +29,8 @@ void mainsight_cycles_init(mainsight_cycles_t *cycles) {
 }
 
 /* How much of `error` to correct. One disturbed measurement moves a tracker by only
- * `limit >> calm`, but an error that has kept its sign `patience` times is believed. */
-static int32_t follow(int32_t error, int32_t limit, int calm, int8_t *streak, int32_t patience) {
+ * `limit >> damping`, but an error that has kept its sign `patience` times is believed. */
+static int32_t follow(int32_t error, int32_t limit, int damping, int8_t *streak, int32_t patience) {
     const int32_t limited = mainsight_clamp(error, limit);
     if (error == limited) {
         *streak = 0;
@@ -38,7 +39,20 @@ static int32_t follow(int32_t error, int32_t limit, int calm, int8_t *streak, in
     } else {
         *streak = (int8_t)mainsight_max(mainsight_min(*streak, 0) - 1, -patience);
     }
-    return mainsight_abs(*streak) == patience ? error : limited >> calm;
+    return mainsight_abs(*streak) == patience ? error : limited >> damping;
+}
+
+/* Keeps `measured` among the last four, and returns the value nearest to `estimate` in their
+ * range. An edge or a spike upsets at most three in a row, so it cannot move the estimate. */
+static int32_t agreed(int32_t estimate, int32_t measured, int32_t earlier[3]) {
+    const int32_t lowest =
+        mainsight_min(mainsight_min(measured, earlier[0]), mainsight_min(earlier[1], earlier[2]));
+    const int32_t highest =
+        mainsight_max(mainsight_max(measured, earlier[0]), mainsight_max(earlier[1], earlier[2]));
+    earlier[2] = earlier[1];
+    earlier[1] = earlier[0];
+    earlier[0] = measured;
+    return mainsight_median(lowest, highest, estimate);
 }
 
 static int32_t sample_at(const mainsight_cycles_t *cycles, int32_t time) {
@@ -55,15 +69,21 @@ static int32_t part_of_square(const mainsight_cycles_t *cycles, int32_t time) {
     return sample * part(sample, time);
 }
 
-/* The angle of (x, y) modulo pi, in Q14 half turns. Its slope is exact at 0, where the tracker
- * locks, and it is within 0.02 rad elsewhere. */
+/* Of a Q14 tangent from -1 to 1, in Q14 half turns. The cubic's slope is exact at 0, where the
+ * tracker locks, its value is exact at 1, and it is within 0.02 rad between them. */
+static int32_t arctangent(int32_t tangent) {
+    const int32_t linear = 5215; /* 1 / pi */
+    const int32_t cubic = 1119;  /* 1 / pi - 1 / 4 */
+    return tangent * (linear - ((tangent * tangent >> 14) * cubic >> 14)) >> 14;
+}
+
+/* The angle of (x, y) modulo pi, in Q14 half turns. */
 static int32_t angle(int32_t x, int32_t y) {
     const bool steep = mainsight_abs(y) > mainsight_abs(x);
     const uint32_t opposite = (uint32_t)mainsight_abs(steep ? x : y) * 16384;
     const int32_t size =
         (int32_t)mainsight_divide(opposite, (uint32_t)mainsight_abs(steep ? y : x));
-    const int32_t tangent = (x < 0) == (y < 0) ? size : -size;
-    const int32_t turns = tangent * (5215 - ((tangent * tangent >> 14) * 1119 >> 14)) >> 14;
+    const int32_t turns = arctangent((x < 0) == (y < 0) ? size : -size);
     if (steep) {
         return ((x < 0) == (y < 0) ? 8192 : -8192) - turns;
     }
@@ -72,7 +92,7 @@ static int32_t angle(int32_t x, int32_t y) {
 
 /* Integrates the wave up to each edge of the bins, and returns the sum of its squares over the
  * whole samples. Mid-scale is taken off the sums afterwards, so the squares may wrap on the way. */
-static MAINSIGHT_APART uint32_t integrate(const mainsight_cycles_t *cycles, int32_t *integrals) {
+static MAINSIGHT_NOINLINE uint32_t integrate(const mainsight_cycles_t *cycles, int32_t *integrals) {
     const uint16_t *const first = cycles->samples + (cycles->start >> MAINSIGHT_TIME_BITS);
     const uint16_t *sample = first;
     int32_t edges = (cycles->start & (TIME_ONE - 1)) * BINS; /* BINS times the edge's time */
@@ -98,13 +118,51 @@ static MAINSIGHT_APART uint32_t integrate(const mainsight_cycles_t *cycles, int3
 }
 
 /* Under 2^30. */
-static MAINSIGHT_APART int32_t correlate(const int32_t *integrals, const int *wave) {
+static MAINSIGHT_NOINLINE int32_t correlate(const int32_t *integrals, const int *wave) {
     int32_t total = 0;
     MAINSIGHT_UNROLLED
     for (int k = 0; k < BINS; k++) {
         total += (integrals[k + 1] - integrals[k]) * wave[k] >> 1;
     }
     return total;
+}
+
+/* A cycle that lacks one half has a large mean of its own, so the bias is not simply the mean.
+ * `bias` jumps to an offset that has lasted two cycles, and `slow_bias` creeps. */
+static void follow_bias(mainsight_cycles_t *cycles, int32_t mean) {
+    const bool acquiring = cycles->seen <= ACQUISITION;
+    cycles->seen = (uint8_t)(cycles->seen + acquiring);
+    const int32_t target = mainsight_clamp(mean * 16, BIAS_LIMIT);
+    const int32_t step = mainsight_clamp(target - cycles->slow_bias, BIAS_STEP) >> 6;
+    const int32_t bias = agreed(cycles->bias + step, target, cycles->means);
+    if (acquiring) {
+        cycles->bias = cycles->slow_bias = target;
+    } else if (cycles->live > 0) { /* charge that is trapped on a dead line is not bias */
+        cycles->bias = bias;
+        cycles->slow_bias += step;
+    }
+}
+
+/* The fundamental changes sign from one half cycle to the next. DC and even harmonics do not. */
+static void follow_even(mainsight_cycles_t *cycles) {
+    const mainsight_fit_t *const fits = cycles->fit;
+    const int32_t sines = (fits[0].raw_sine + fits[1].raw_sine) >> 1;
+    const int32_t cosines = (fits[0].cosine + fits[1].cosine) >> 1;
+    if (cycles->live > 0 || cycles->seen <= ACQUISITION) {
+        cycles->even_sine = agreed(cycles->even_sine, sines, cycles->even_sines);
+        cycles->even_cosine = agreed(cycles->even_cosine, cosines, cycles->even_cosines);
+    }
+}
+
+/* Urms(1/2), in Q4 work codes. It is taken about the bias or the slow bias, whichever is nearer to
+ * the cycle's mean, so an offset that has gone leaves nothing. DC alone is not mains at all. */
+static int32_t cycle_rms(const mainsight_cycles_t *cycles, int32_t mean) {
+    const int32_t offset =
+        mean - (mainsight_median(cycles->bias, cycles->slow_bias, mean * 16) >> 4);
+    const int32_t power = (cycles->fit[0].power >> 1) + (cycles->fit[1].power >> 1);
+    const uint32_t ac = (uint32_t)mainsight_max(power - (int32_t)((int64_t)mean * mean >> 8), 0);
+    const uint32_t dc = (uint32_t)((int64_t)offset * offset >> 8);
+    return mainsight_sqrt(dc / 8 > ac ? ac : ac + dc);
 }
 
 void mainsight_cycles_fit(mainsight_cycles_t *cycles) {
@@ -127,77 +185,76 @@ void mainsight_cycles_fit(mainsight_cycles_t *cycles) {
     fit->mean = mainsight_scale(total, per_sample);
     fit->power = (int32_t)mainsight_scale_unsigned(energy, per_sample);
 
-    /* The bias moves slowly, because a cycle that lacks one half has a large mean of its own. */
     const int32_t mean = (fit->mean + before->mean) >> 1;
-    const int32_t error = mean * 16 - cycles->bias;
-    if (!cycles->strong) {
-        cycles->bias_streak = 0; /* charge that is trapped on a dead line is not bias */
-    }
-    const int32_t step = follow(error, INT32_C(16) << 12, 6, &cycles->bias_streak, 12);
-    const bool acquiring = cycles->seen <= ACQUISITION;
-    cycles->bias = mainsight_clamp(cycles->bias + (acquiring ? error : step), BIAS_LIMIT);
-    cycles->seen = (uint8_t)(cycles->seen + acquiring);
-
-    const int32_t bias = cycles->bias >> 4;
-    const int64_t about_bias =
-        (((int64_t)fit->power + before->power) >> 1) + ((int64_t)bias * (bias - 2 * mean) >> 8);
-    cycles->rms = mainsight_sqrt(about_bias > 0 ? (uint32_t)about_bias : 0);
-    fit->sine = (mainsight_scale(by_sine, per_sample) >> 13) - (bias * MEAN_OF_SINE >> 14);
+    follow_bias(cycles, mean);
+    cycles->rms = cycle_rms(cycles, mean);
+    fit->raw_sine = mainsight_scale(by_sine, per_sample) >> 13;
+    fit->sine = fit->raw_sine - ((cycles->bias >> 4) * MEAN_OF_SINE >> 14);
     fit->cosine = mainsight_scale(by_cosine, per_sample) >> 13;
+    follow_even(cycles);
+}
+
+static void follow_period(mainsight_cycles_t *cycles, bool acquiring, bool falling) {
+    const int32_t half_period = (cycles->fit[0].crest - cycles->older_crest) / 2;
+    if (cycles->live < 3 || half_period <= SHORTEST / 8 * 7 || half_period >= LONGEST / 8 * 9) {
+        return;
+    }
+    cycles->period_sum += 2 * half_period;
+    cycles->period_count++;
+    /* A motor that runs down in an outage must not drag the frequency with it. */
+    if (acquiring || !falling) {
+        const int32_t error = half_period - cycles->length;
+        const int32_t step = follow(error, cycles->length / 256, 3, &cycles->period_streak, 6);
+        cycles->length =
+            mainsight_median(SHORTEST, LONGEST, cycles->length + (acquiring ? error : step));
+    }
 }
 
 /* Returns how far the next half cycle should start from the end of this one. */
-static int32_t track(mainsight_cycles_t *cycles) {
+static int32_t track(mainsight_cycles_t *cycles, bool falling) {
     mainsight_fit_t *const fit = &cycles->fit[0];
     const int32_t length = cycles->length;
     const int32_t centre = cycles->start + length / 2;
     const bool acquiring = cycles->found < ACQUISITION;
     cycles->found = (uint8_t)(cycles->found + acquiring);
     fit->crest = centre - (angle(fit->sine, fit->cosine) * (length >> 6) >> 8);
-
-    const int32_t half_period = (fit->crest - cycles->older_crest) / 2;
-    if (cycles->live == 3 && half_period > SHORTEST / 8 * 7 && half_period < LONGEST / 8 * 9) {
-        cycles->period_sum += 2 * half_period;
-        cycles->period_count++;
-        /* A motor that runs down in an outage must not drag the frequency with it. */
-        if (cycles->strong || acquiring) {
-            const int32_t error = half_period - length;
-            const int32_t step = follow(error, length / 256, 3, &cycles->period_streak, 6);
-            cycles->length += acquiring ? error : step;
-            cycles->length = mainsight_max(SHORTEST, mainsight_min(cycles->length, LONGEST));
-        }
-    }
+    follow_period(cycles, acquiring, falling);
 
     /* Even harmonics push the two crests of a cycle opposite ways, so take their mean. */
     int32_t late = fit->crest - centre;
     const int32_t late_before = cycles->fit[1].crest + cycles->length - centre;
-    if (cycles->live > 1 && mainsight_abs(late - late_before) < length / 4) {
-        late = (late + late_before) / 2;
+    if (cycles->live > 1) {
+        late += mainsight_wrap(late_before - late, length) / 2;
     }
     const int32_t step = follow(late, length / 64, 1, &cycles->phase_streak, 3);
-    cycles->slipping = cycles->phase_streak != 0;
     return mainsight_clamp((acquiring ? late : step) + (cycles->length - length) / 2, length / 4);
 }
 
 void mainsight_cycles_advance(mainsight_cycles_t *cycles, uint32_t level) {
-    const int32_t rms = (int32_t)(level >> 12);
-    const int32_t size = mainsight_abs(cycles->fit[0].sine) + mainsight_abs(cycles->fit[0].cosine);
+    mainsight_fit_t *const fit = &cycles->fit[0];
+    const mainsight_fit_t *const before = &cycles->fit[1];
     const int32_t end = cycles->start + cycles->length;
     int32_t next = end;
-    cycles->strong = size > rms + rms / 4;
+
+    /* DC looks like mains in half a cycle, but not in a whole one. */
+    const int32_t half = mainsight_abs(fit->sine) + mainsight_abs(fit->cosine);
+    const int32_t whole =
+        (mainsight_abs(fit->sine - before->sine) + mainsight_abs(fit->cosine - before->cosine)) / 2;
+    cycles->slow_rms +=
+        (cycles->rms - cycles->slow_rms) >> (cycles->rms > cycles->slow_rms ? 1 : 4);
 
     /* Under about 0.09 pu, the tracker runs on at the last frequency. */
-    if (size > rms / 8) {
+    if (mainsight_min(half, whole) > (int32_t)(level >> 15)) {
         cycles->live = (uint8_t)mainsight_min(cycles->live + 1, 3);
-        next += track(cycles);
+        next += track(cycles, cycles->rms < cycles->slow_rms - cycles->slow_rms / 16);
     } else {
         cycles->live = 0;
-        cycles->slipping = false;
-        cycles->fit[0].crest = end;
+        fit->crest = end - cycles->length / 2;
     }
 
     const int32_t dropped = mainsight_min(next, end) >> MAINSIGHT_TIME_BITS;
     cycles->filled = (uint16_t)(cycles->filled - dropped);
+    cycles->carried = cycles->filled;
     for (int32_t i = 0; i < cycles->filled; i++) {
         cycles->samples[i] = cycles->samples[i + dropped];
     }
@@ -206,19 +263,30 @@ void mainsight_cycles_advance(mainsight_cycles_t *cycles, uint32_t level) {
     cycles->fit[1].crest -= dropped * TIME_ONE;
 }
 
+uint16_t mainsight_cycles_crest(const mainsight_cycles_t *cycles, uint16_t now) {
+    const mainsight_fit_t *const fit = &cycles->fit[0];
+    const int32_t crest = fit->crest - (fit->sine < 0 ? cycles->length : 0);
+    return (uint16_t)((uint32_t)(now - cycles->filled) * 16 + (uint32_t)(crest >> 8));
+}
+
+/* 50 Hz is 16.7 % under 60 Hz, and a supply is followed to 15 % either way. */
 bool mainsight_cycles_wrong_line(const mainsight_cycles_t *cycles) {
-    return mainsight_abs(cycles->length - MAINSIGHT_NOMINAL_HALF) > MAINSIGHT_NOMINAL_HALF / 10;
+    return cycles->length > MAINSIGHT_NOMINAL_HALF / 100 * 119 ||
+           cycles->length < MAINSIGHT_NOMINAL_HALF / 100 * 85;
+}
+
+uint32_t mainsight_period_to_mhz(uint32_t period) {
+    const uint32_t rate = (uint32_t)MAINSIGHT_RATE_HZ << 10;
+    const uint32_t hz = mainsight_divide(rate, period);
+    const uint32_t left = rate - hz * period;
+    return hz * 1000 + mainsight_divide(left * 1000 + period / 2, period);
 }
 
 uint32_t mainsight_cycles_take_frequency_mhz(mainsight_cycles_t *cycles) {
     uint32_t frequency_mhz = 0;
     if (cycles->period_count >= MAINSIGHT_WINDOW_FRAMES) {
-        const uint32_t period =
-            mainsight_divide((uint32_t)cycles->period_sum, 4U * cycles->period_count); /* Q10 */
-        const uint32_t rate = (uint32_t)MAINSIGHT_RATE_HZ << 10;
-        const uint32_t hz = mainsight_divide(rate, period);
-        const uint32_t left = rate - hz * period;
-        frequency_mhz = hz * 1000 + mainsight_divide(left * 1000 + period / 2, period);
+        frequency_mhz = mainsight_period_to_mhz(
+            mainsight_divide((uint32_t)cycles->period_sum, 4U * cycles->period_count));
     }
     cycles->period_sum = 0;
     cycles->period_count = 0;

@@ -18,6 +18,18 @@ uint32_t mainsight_long_division(uint32_t value, uint32_t divisor) {
     return quotient;
 }
 
+int16_t mainsight_ranked(int16_t *values, int count, int rank) {
+    for (int16_t *next = values + 1; next != values + count; next++) {
+        const int16_t value = *next;
+        int16_t *at = next;
+        for (; at != values && at[-1] > value; at--) {
+            *at = at[-1];
+        }
+        *at = value;
+    }
+    return values[rank];
+}
+
 int32_t mainsight_sqrt(uint32_t value) {
     uint32_t bit = value >> 16 != 0 ? UINT32_C(1) << 15 : value >> 8 != 0 ? 1 << 7 : 1 << 3;
     while (bit * bit > value) {

@@ -28,6 +28,28 @@ static inline int32_t mainsight_clamp(int32_t value, int32_t limit) {
     return mainsight_max(-limit, mainsight_min(value, limit));
 }
 
+/* The middle one of three: `value`, limited to the range between `a` and `b`. */
+static inline int32_t mainsight_median(int32_t a, int32_t b, int32_t value) {
+    return a < b ? mainsight_max(a, mainsight_min(value, b))
+                 : mainsight_max(b, mainsight_min(value, a));
+}
+
+/* Of two values with one sign, the one nearer to 0. Of any others, 0. */
+static inline int32_t mainsight_lesser(int32_t a, int32_t b) {
+    return mainsight_median(a, b, 0);
+}
+
+/* Adds or takes off periods, until `value` is within half a period of 0. */
+static inline int32_t mainsight_wrap(int32_t value, int32_t period) {
+    while (2 * value > period) {
+        value -= period;
+    }
+    while (2 * value < -period) {
+        value += period;
+    }
+    return value;
+}
+
 /* value * factor >> 16, where that fits 32 bits. It needs no 64-bit product. */
 static inline uint32_t mainsight_scale_unsigned(uint32_t value, uint32_t factor) {
     const uint32_t low = value & 0xFFFF;
@@ -46,6 +68,9 @@ uint32_t mainsight_long_division(uint32_t value, uint32_t divisor);
 static inline uint32_t mainsight_divide(uint32_t value, uint32_t divisor) {
     return MAINSIGHT_SMALL_CORE ? mainsight_long_division(value, divisor) : value / divisor;
 }
+
+/* Sorts the values, and returns the one that has `rank` others below it. */
+int16_t mainsight_ranked(int16_t *values, int count, int rank);
 
 /* The square root, rounded down. */
 int32_t mainsight_sqrt(uint32_t value);

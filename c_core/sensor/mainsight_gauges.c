@@ -1,142 +1,212 @@
-/* Sizes and times a waveform disturbance, once the network has named it. */
-#include "mainsight_stages.h"
+/* Sizes and times a disturbance, once a network has named it. */
+#include "mainsight_events.h"
 
 #define HALVES MAINSIGHT_WINDOW_HALVES
 #define FRAMES MAINSIGHT_WINDOW_FRAMES
-#define CLEAR_NOVELTY MAINSIGHT_PER_MILLE(80) /* above noise, and above a healthy glitch */
+#define CLEAR_NOVELTY MAINSIGHT_PER_MILLE(80) /* above a healthy glitch */
 
 /* Of numbers that are not negative. */
-static int32_t over(int32_t value, int32_t divisor) {
+static int32_t quotient(int32_t value, int32_t divisor) {
     return (int32_t)mainsight_divide((uint32_t)value, (uint32_t)divisor);
 }
 
-static int32_t novelty(const mainsight_half_t *half) {
-    return mainsight_max(half->novel_up, half->novel_down);
+static uint32_t to_pu(int32_t size_q12) {
+    return (uint32_t)mainsight_min(size_q12, UINT16_MAX) * MAINSIGHT_Q12_TO_PU;
 }
 
-/* The largest novelty if it stands out, else 0. */
-static int32_t sudden_peak(const mainsight_half_t *halves) {
-    int32_t peak = 0;
-    int32_t total = 0;
-    for (size_t i = 0; i < HALVES; i++) {
-        peak = mainsight_max(peak, novelty(&halves[i]));
-        total += novelty(&halves[i]);
-    }
-    return peak > CLEAR_NOVELTY && peak * HALVES > 3 * total ? peak : 0;
+static uint32_t ring_mhz(uint16_t period_q4) {
+    return period_q4 < 32 ? 0 : mainsight_period_to_mhz((uint32_t)period_q4 << 6);
 }
 
-/* A change shows its own size, free of the supply's harmonics. Failing that, the cycles' mean. */
-static int32_t peak(const mainsight_half_t *halves, bool inward) {
-    int32_t total = 0;
-    for (size_t i = 0; i < HALVES; i += 2) {
-        const int32_t in = mainsight_max(halves[i].peak_in, halves[i + 1].peak_in);
-        const int32_t out = mainsight_max(halves[i].peak_out, halves[i + 1].peak_out);
-        total += inward ? in : mainsight_max(in, out);
-    }
-    const int32_t sudden = sudden_peak(halves);
-    return sudden != 0 ? sudden : over(total, FRAMES);
+uint64_t mainsight_recent(const mainsight_t *sensor, uint16_t low_bits) {
+    const uint16_t age = (uint16_t)((uint16_t)sensor->position - low_bits);
+    return age < sensor->position - sensor->origin ? sensor->position - age : sensor->origin;
 }
 
-static int32_t mean_rms(const mainsight_half_t *halves) {
-    int32_t total = 0;
-    for (size_t i = 0; i < HALVES; i++) {
-        total += halves[i].rms;
-    }
-    return over(total, HALVES);
+/* ---- A transient */
+
+/* The distance between two phasors of these lengths, with `jump` in 0.01 degree between them. */
+static int32_t phasor_step(int32_t before, int32_t after, int32_t jump) {
+    const int32_t angle = mainsight_abs(jump) * 23425 >> 16; /* half of it, Q12 rad */
+    const int32_t square = angle * angle >> 12;
+    const int32_t sine = angle - (angle * (square - (square * square >> 12) / 20) >> 12) / 6;
+    const int32_t across = sine * mainsight_sqrt((uint32_t)before * (uint32_t)after) >> 11;
+    const int32_t limit = 4 * MAINSIGHT_PU_Q12;
+    const int32_t x = mainsight_clamp(after - before, limit);
+    const int32_t y = mainsight_min(across, limit);
+    return mainsight_sqrt((uint32_t)(x * x + y * y));
 }
 
-/* RMS of the remainder over that of the fundamental. */
-static int32_t distortion(const mainsight_half_t *halves) {
-    uint32_t rest = 0; /* Q24, as is `whole`; sizes are limited to 2 pu */
-    uint32_t whole = 0;
-    for (size_t i = 0; i < HALVES; i++) {
-        const uint32_t size = (uint32_t)mainsight_min(halves[i].distortion, 2 * MAINSIGHT_SIZE_ONE);
-        const uint32_t rms = (uint32_t)mainsight_min(halves[i].rms, 2 * MAINSIGHT_SIZE_ONE);
-        rest += 2 * size * size; /* the 2 turns pu of the peak into pu of the RMS */
-        whole += rms * rms;
-    }
-    const int32_t fundamental = whole > rest ? mainsight_sqrt(whole - rest) : 0;
-    const bool dead = fundamental < MAINSIGHT_PER_MILLE(100);
-    return dead ? 0 : over(mainsight_sqrt(rest) * MAINSIGHT_SIZE_ONE, fundamental);
+/* The least of several estimates reads low in noise. The one over the most cycles does not, but
+ * another jump may lie in those. */
+static int32_t settled_jump(const mainsight_half_t *half, int32_t period) {
+    const int32_t least = mainsight_lasting_jump(half, period);
+    const int32_t longest = mainsight_phase_jump(half + 4, period);
+    return mainsight_abs(mainsight_wrap(longest - least, 36000)) < 400 ? longest : least;
 }
+
+/* A ring is new for only one cycle. It lasts while it adds to the distortion that was there. */
+static uint16_t end_of_ring(const mainsight_half_t *half) {
+    int i = 1;
+    for (; i <= MAINSIGHT_HINDSIGHT; i++) {
+        const int32_t before = half[i % 2 == 0 ? -2 : -3].distortion;
+        const int32_t visible = mainsight_max(half->novelty / 10, before / 2);
+        const int32_t rise = mainsight_min(half[i].distortion - before, INT16_MAX);
+        if (rise * mainsight_min(half[i].distortion + before, INT16_MAX) <= visible * visible) {
+            break;
+        }
+    }
+    return half[i - 1].last;
+}
+
+mainsight_reading_t mainsight_read_burst(const mainsight_t *sensor, mainsight_gauge_t gauge) {
+    const mainsight_half_t *const half = &sensor->history.halves[MAINSIGHT_JUDGED];
+    mainsight_reading_t reading = {
+        .start = mainsight_recent(sensor, half->first),
+        .end = mainsight_recent(sensor,
+                                gauge == MAINSIGHT_GAUGE_JUMP ? half->last : end_of_ring(half)) +
+               1,
+        .size = to_pu(half->novelty),
+        .jump = MAINSIGHT_NO_JUMP,
+    };
+    if (gauge == MAINSIGHT_GAUGE_RING) {
+        reading.frequency_mhz = ring_mhz(sensor->history.bursts[0].period);
+    } else if (gauge == MAINSIGHT_GAUGE_JUMP) {
+        const int32_t jump = settled_jump(half, mainsight_cycles_period(&sensor->cycles));
+        reading.jump = (int16_t)jump;
+        reading.size = to_pu(phasor_step(half[-2].rms, half[6].rms, jump));
+    }
+    return reading;
+}
+
+/* ---- A condition */
 
 /* m in 1 + m sin(wt). Urms(1/2) averages two half cycles, which shrinks m by c = cos(wT/4), and its
  * steps are 2 sin(wT/4) times its swing. So the steps' power over the swing's gives c. */
 static int32_t modulation(const mainsight_half_t *halves) {
-    const int32_t mean = mainsight_max(mean_rms(halves), 1);
+    int16_t sizes[HALVES];
+    for (size_t i = 0; i < HALVES; i++) {
+        sizes[i] = (int16_t)mainsight_min(halves[i].rms, INT16_MAX);
+    }
+    /* A transient or a step sways a few values. So each is held near the range of the rest. */
+    const int32_t low = mainsight_ranked(sizes, HALVES, HALVES / 5);
+    const int32_t high = sizes[HALVES - 1 - HALVES / 5];
+    int32_t total = 0;
+    for (size_t i = 0; i < HALVES; i++) {
+        sizes[i] = (int16_t)mainsight_median(low - (high - low) / 4, high + (high - low) / 4,
+                                             mainsight_min(halves[i].rms, INT16_MAX));
+        total += sizes[i];
+    }
+    const int32_t mean = mainsight_max(quotient(total, HALVES), 1);
     int32_t swing = 0; /* sums of squares, under 2^27 */
     int32_t steps = 0;
     for (size_t i = 1; i < HALVES; i++) {
-        const int32_t now = mainsight_clamp(halves[i].rms - mean, 1024);
-        const int32_t before = mainsight_clamp(halves[i - 1].rms - mean, 1024);
+        const int32_t now = mainsight_clamp(sizes[i] - mean, 1024);
+        const int32_t before = mainsight_clamp(sizes[i - 1] - mean, 1024);
         swing += now * now + before * before;
         steps += (now - before) * (now - before);
     }
-    const int32_t c_squared = mainsight_max(256 - over(steps, swing / 128 + 1), 100); /* Q8 */
-    const int32_t depth = mainsight_sqrt((uint32_t)over(over(swing, HALVES - 1) * 256, c_squared));
-    return over(depth * MAINSIGHT_SIZE_ONE, mean);
+    const int32_t c_squared = mainsight_max(256 - quotient(steps, swing / 128 + 1), 100); /* Q8 */
+    const int32_t power = quotient(quotient(swing, HALVES - 1) * 256, c_squared);
+    return quotient(mainsight_sqrt((uint32_t)power) * MAINSIGHT_PU_Q12, mean);
 }
 
-uint32_t mainsight_gauge_read(const mainsight_history_t *history, mainsight_gauge_t gauge) {
-    int32_t size;
-    if (gauge == MAINSIGHT_GAUGE_DISTORTION) {
-        size = distortion(history->halves);
-    } else if (gauge == MAINSIGHT_GAUGE_MODULATION) {
-        size = modulation(history->halves);
-    } else {
-        size = peak(history->halves, gauge == MAINSIGHT_GAUGE_DEPTH);
-    }
-    return (uint32_t)mainsight_min(size, UINT16_MAX) * MAINSIGHT_SIZE_TO_PU;
-}
-
-uint32_t mainsight_gauge_sudden(const mainsight_history_t *history) {
-    return (uint32_t)sudden_peak(history->halves) * MAINSIGHT_SIZE_TO_PU;
-}
-
-bool mainsight_gauge_lasts(const mainsight_history_t *history, mainsight_gauge_t gauge,
-                           uint32_t magnitude) {
-    const mainsight_half_t *const a = &history->halves[HALVES - 2];
-    const mainsight_half_t *const b = a + 1;
-    const int32_t size = gauge == MAINSIGHT_GAUGE_DISTORTION
-                             ? (int32_t)a->distortion + b->distortion
-                             : mainsight_max(mainsight_max(a->peak_in, a->peak_out),
-                                             mainsight_max(b->peak_in, b->peak_out));
-    return gauge == MAINSIGHT_GAUGE_MODULATION ||
-           (uint32_t)size * MAINSIGHT_SIZE_TO_PU > mainsight_divide(magnitude, 3) * 2;
-}
-
-/* Novelty marks a sudden edge. Flicker and harmonics that fade in have little, but they move the
- * RMS or the distortion. */
-static int32_t activity(const mainsight_half_t *halves, size_t i, bool by_novelty) {
-    if (by_novelty) {
-        return novelty(&halves[i]);
-    }
-    if (i < 2) {
-        return 0;
-    }
-    return mainsight_max(mainsight_abs((int32_t)halves[i].rms - halves[i - 1].rms),
-                         mainsight_abs((int32_t)halves[i].distortion - halves[i - 2].distortion));
-}
-
-void mainsight_gauge_span(const mainsight_history_t *history, uint16_t *first, uint16_t *last) {
-    const mainsight_half_t *const halves = history->halves;
-    bool by_novelty = false;
-    int32_t most = 0;
+/* The largest novelty if it stands out from the rest of the window, else 0. */
+static int32_t lone_novelty(const mainsight_half_t *halves) {
+    int32_t peak = 0;
+    int32_t total = 0;
     for (size_t i = 0; i < HALVES; i++) {
-        by_novelty = by_novelty || novelty(&halves[i]) > CLEAR_NOVELTY;
+        peak = mainsight_max(peak, halves[i].novelty);
+        total += halves[i].novelty;
     }
-    for (size_t i = 0; i < HALVES; i++) {
-        most = mainsight_max(most, activity(halves, i, by_novelty));
+    return peak > CLEAR_NOVELTY && peak * HALVES > 3 * total ? peak : 0;
+}
+
+static int32_t steady_size(const mainsight_history_t *history, mainsight_gauge_t gauge) {
+    switch (gauge) {
+    case MAINSIGHT_GAUGE_DISTORTION:
+        return mainsight_harmonic_distortion(history);
+    case MAINSIGHT_GAUGE_MODULATION:
+        return modulation(history->halves);
+    case MAINSIGHT_GAUGE_DEPTH:
+        return history->typical[MAINSIGHT_CYCLE_DEPTH];
+    default:
+        return history->typical[MAINSIGHT_CYCLE_PEAK];
     }
-    const int32_t enough = mainsight_max(over(most, 3), by_novelty ? CLEAR_NOVELTY * 3 / 4 : 0);
-    size_t begin = 0;
-    size_t end = HALVES - 1;
-    while (activity(halves, begin, by_novelty) < enough) {
-        begin++;
+}
+
+/* How much of what the gauge measures one half cycle has. */
+static int32_t activity(const mainsight_half_t *halves, int i, mainsight_gauge_t gauge) {
+    switch (gauge) {
+    case MAINSIGHT_GAUGE_DISTORTION:
+        return mainsight_relative(halves[i].distortion, halves[i].rms);
+    case MAINSIGHT_GAUGE_MODULATION:
+        return mainsight_abs((int32_t)halves[i].rms - halves[i > 0 ? i - 1 : 1].rms);
+    case MAINSIGHT_GAUGE_DEPTH: /* the steady wave shows a change one cycle late */
+        return halves[i + 2 < HALVES ? i + 2 : i].depth;
+    default:
+        return halves[i].peak;
     }
-    while (activity(halves, end, by_novelty) < enough) {
-        end--;
+}
+
+typedef struct {
+    int first, last;
+} span_t;
+
+/* The latest run of half cycles that reach `enough`, with at most `gap` others between them. */
+static span_t latest_run(const int16_t *sizes, int32_t enough, int gap) {
+    span_t span = {HALVES - 1, HALVES - 1};
+    while (sizes[span.last] < enough) {
+        span.first = --span.last;
     }
-    *first = halves[begin].first;
-    *last = halves[end].last;
+    for (int i = span.last - 1; i >= 0 && span.first - i <= gap + 1; i--) {
+        span.first = sizes[i] >= enough ? i : span.first;
+    }
+    return span;
+}
+
+/* Where the condition is well above the rest of the window. Its size is taken from the third
+ * highest cycle, so that a transient beside it does not set the scale. */
+static span_t steady_span(const mainsight_half_t *halves, mainsight_gauge_t gauge) {
+    int16_t sizes[HALVES];
+    int16_t cycles[FRAMES];
+    for (int i = 0; i < HALVES; i++) {
+        sizes[i] = (int16_t)mainsight_min(activity(halves, i, gauge), INT16_MAX);
+        cycles[i / 2] = (int16_t)mainsight_max(sizes[i], sizes[i - i % 2]);
+    }
+    const int32_t high = mainsight_ranked(cycles, FRAMES, FRAMES - 3);
+    const int32_t enough = mainsight_min((2 * high + 3 * (int32_t)cycles[0]) / 5, high * 2 / 3);
+    return latest_run(sizes, enough, gauge == MAINSIGHT_GAUGE_MODULATION ? HALVES / 2 : 2);
+}
+
+static span_t sudden_span(const mainsight_half_t *halves, int32_t peak) {
+    int16_t sizes[HALVES];
+    for (int i = 0; i < HALVES; i++) {
+        sizes[i] = (int16_t)(halves[i].novelty / 2);
+    }
+    return latest_run(sizes, peak / 6, HALVES);
+}
+
+mainsight_reading_t mainsight_read_window(const mainsight_t *sensor, mainsight_gauge_t gauge,
+                                          bool once) {
+    const mainsight_half_t *const halves = sensor->history.halves;
+    const bool by_peak = gauge != MAINSIGHT_GAUGE_DISTORTION && gauge != MAINSIGHT_GAUGE_MODULATION;
+    const int32_t sudden = once && by_peak ? lone_novelty(halves) : 0;
+    const span_t span = sudden != 0 ? sudden_span(halves, sudden) : steady_span(halves, gauge);
+    mainsight_reading_t reading = {
+        .start = mainsight_recent(sensor, halves[span.first].first),
+        .end = mainsight_recent(sensor, halves[span.last].last) + 1,
+        .size = to_pu(sudden != 0 ? sudden : steady_size(&sensor->history, gauge)),
+        .jump = MAINSIGHT_NO_JUMP,
+    };
+    const int age = MAINSIGHT_LATEST - span.first;
+    if (gauge == MAINSIGHT_GAUGE_RING && sudden != 0 && age <= MAINSIGHT_HINDSIGHT) {
+        reading.frequency_mhz = ring_mhz(sensor->history.bursts[MAINSIGHT_HINDSIGHT - age].period);
+    } else if (gauge == MAINSIGHT_GAUGE_RING && sudden == 0) {
+        const mainsight_remainder_t *const remainder = &sensor->remainder;
+        const int16_t *const end = mainsight_remainder_latest(remainder) + remainder->count;
+        reading.frequency_mhz =
+            ring_mhz(mainsight_ring_period(end - remainder->two, remainder->one, remainder->two));
+    }
+    return reading;
 }

@@ -3,7 +3,8 @@
  * Without a calibration it is the first steady RMS that the sensor sees. It then follows the supply
  * with a time constant of 41 s, and is frozen during sags and swells. A swell that holds steady
  * for a minute is taken to be the true level, so a sensor that started in a brownout mends itself.
- * A sag must hold for an hour, because real ones do last for minutes. */
+ * A sag must hold for an hour, because real ones do last for minutes. If the swell was real after
+ * all, the supply comes back to the former level, and within that hour so does the sensor. */
 #include "mainsight_stages.h"
 
 #define LOWEST (UINT32_C(16) << 16)
@@ -23,25 +24,44 @@ void mainsight_level_set(mainsight_level_t *level, uint32_t value) {
     level->peak_gain = level->rms_gain * 181 >> 14; /* 181 / 256 is the root of one half */
 }
 
-void mainsight_level_follow(mainsight_level_t *level, int32_t rms, bool in_event) {
+uint16_t mainsight_level_pu_q12(const mainsight_level_t *level, int32_t codes, int bits) {
+    const uint32_t size = (uint32_t)codes * level->peak_gain >> (8 + bits);
+    return size > UINT16_MAX ? UINT16_MAX : (uint16_t)size;
+}
+
+static bool is_back_at_former(mainsight_level_t *level, int32_t rms) {
+    const int32_t former = (int32_t)(level->former >> 12);
+    const int32_t now = (int32_t)(level->level >> 12);
+    level->former = ++level->age < LOWER_AFTER ? level->former : 0;
+    return mainsight_abs(rms - former) < former / 16 && rms < now - now / 16;
+}
+
+bool mainsight_level_follow(mainsight_level_t *level, int32_t rms, bool in_event) {
     if (level->calibrated) {
-        return;
+        return false;
     }
     const bool steady = rms > DEAD && mainsight_abs(rms - level->last_rms) < rms / 16;
     level->last_rms = rms;
+    if (is_back_at_former(level, rms) && steady) {
+        mainsight_level_set(level, level->former);
+        level->former = level->steady = 0;
+        return true;
+    }
     if (level->measured && !in_event) {
         const int32_t error = rms * 4096 - (int32_t)level->level;
         mainsight_level_set(level, level->level + (uint32_t)(error >> FOLLOW_SHIFT));
         level->steady = 0;
-        return;
+        return false;
     }
     level->steady = steady ? level->steady + 1 : 0;
-    const uint32_t patience = (uint32_t)rms << 12 > level->level ? RAISE_AFTER : LOWER_AFTER;
-    if (level->steady >= (level->measured ? patience : TRY_AFTER)) {
+    const bool rising = (uint32_t)rms << 12 > level->level;
+    if (level->measured && level->steady >= (rising ? RAISE_AFTER : LOWER_AFTER)) {
+        level->former = rising ? level->level : 0;
+        level->age = level->steady = 0;
         mainsight_level_set(level, (uint32_t)rms << 12);
+    } else if (!level->measured && level->steady >= TRY_AFTER) {
+        mainsight_level_set(level, (uint32_t)rms << 12);
+        level->measured = level->steady >= KEEP_AFTER;
     }
-    if (level->steady >= (level->measured ? patience : KEEP_AFTER)) {
-        level->measured = true;
-        level->steady = 0;
-    }
+    return false;
 }

@@ -1,5 +1,5 @@
-/* Hints that make the per-sample loops cheap on a Cortex-M. None of them changes a result, and on
- * other processors the compiler is left to choose. */
+/* Hints that make the per-sample loops cheap on a Cortex-M, and save RAM on an AVR. None of them
+ * changes a result, and on other processors the compiler is left to choose. */
 #ifndef MAINSIGHT_LOOPS_H
 #define MAINSIGHT_LOOPS_H
 
@@ -18,6 +18,16 @@
 #define MAINSIGHT_VECTORS 0
 #endif
 
+/* An AVR copies constants to its RAM unless told not to. This is for tables of uint16_t. */
+#ifdef __AVR__
+#include <avr/pgmspace.h>
+#define MAINSIGHT_IN_FLASH PROGMEM
+#define MAINSIGHT_FROM_FLASH(constant) pgm_read_word(&(constant))
+#else
+#define MAINSIGHT_IN_FLASH
+#define MAINSIGHT_FROM_FLASH(constant) (constant)
+#endif
+
 /* A build for size, such as -Os, is left alone too. */
 #if defined(__thumb__) && !defined(__OPTIMIZE_SIZE__) && (defined(__clang__) || __GNUC__ >= 8)
 #define MAINSIGHT_INLINE inline __attribute__((always_inline))
@@ -26,11 +36,11 @@
 /* Gives a function's loop all the registers. It also hides constant arguments from GCC, which would
  * multiply by them with shifts and adds. */
 #if !MAINSIGHT_SMALL_CORE
-#define MAINSIGHT_APART
+#define MAINSIGHT_NOINLINE
 #elif defined(__clang__)
-#define MAINSIGHT_APART __attribute__((noinline))
+#define MAINSIGHT_NOINLINE __attribute__((noinline))
 #else
-#define MAINSIGHT_APART __attribute__((noipa))
+#define MAINSIGHT_NOINLINE __attribute__((noipa))
 #endif
 
 /* Goes before a loop of constant length. */
@@ -71,7 +81,11 @@
 
 #define MAINSIGHT_INLINE inline
 #define MAINSIGHT_RARELY(condition) (condition)
-#define MAINSIGHT_APART
+#ifdef __AVR__ /* or the arrays of all the stages would be on the stack at once */
+#define MAINSIGHT_NOINLINE __attribute__((noinline))
+#else
+#define MAINSIGHT_NOINLINE
+#endif
 #define MAINSIGHT_UNROLLED
 #define MAINSIGHT_SCAN MAINSIGHT_SWEEP
 #define MAINSIGHT_SWEEP(at, end, step)                                                             \

@@ -51,8 +51,8 @@ typedef struct {
     uint32_t bias;
     int16_t kurtosis_max, kurtosis_min;
     int16_t features[MAINSIGHT_FEATURE_COUNT]; /* unscaled, in the model file's order */
-    uint16_t neuron;                           /* the nearest */
-    uint16_t label;                            /* its class, or MAINSIGHT_UNKNOWN if it is far */
+    uint16_t neuron;                           /* the shape network's nearest */
+    uint16_t label;                            /* the weightiest of `labels` */
     uint16_t flags;
     /* The class of each group, weightiest first, or MAINSIGHT_HEALTHY where it has nothing. */
     uint16_t labels[MAINSIGHT_GROUPS];
@@ -85,8 +85,8 @@ typedef struct {
     int16_t jump;           /* of the phase, in 0.01 degree, positive ahead; or MAINSIGHT_NO_JUMP */
     uint16_t count;         /* how many transients it joins; otherwise 1 */
     int16_t kurtosis_max, kurtosis_min;
-    uint16_t type;  /* a class: the RMS thresholds' if they were crossed, else the network's */
-    uint16_t label; /* the network's class */
+    uint16_t type;  /* a class */
+    uint16_t label; /* the same, unless the model has its own name for such a sag or swell */
     uint16_t flags;
 } mainsight_event_t;
 
@@ -109,8 +109,8 @@ typedef struct {
  * for the call.
  *
  * Every event is announced once and ended once, and at most MAINSIGHT_OPEN_EVENTS are open at a
- * time. Each call comes within MAINSIGHT_LATENCY_SAMPLES of the edge that it reports, unless a sag
- * or swell hid that edge, or one steady condition crept into another. */
+ * time. Each call comes within MAINSIGHT_LATENCY_SAMPLES of the edge that it reports, unless a dead
+ * line hid that edge, or the edge is defined by what the supply did for a second after it. */
 typedef struct {
     void (*on_rms)(void *context, const mainsight_rms_t *rms);
     void (*on_window)(void *context, const mainsight_window_t *window);
@@ -118,12 +118,14 @@ typedef struct {
     void (*on_event_end)(void *context, const mainsight_event_t *event);
 } mainsight_listener_t;
 
-#define MAINSIGHT_OPEN_EVENTS 3
+#define MAINSIGHT_OPEN_EVENTS 8
 #define MAINSIGHT_LATENCY_SAMPLES (UINT32_C(5) * MAINSIGHT_WINDOW_SAMPLES / 2)
 
-/* Urms(1/2) thresholds, in pu. */
+/* In pu. A 0 in either of the last two stands for its usual value. */
 typedef struct {
-    uint32_t sag, interruption, swell, hysteresis;
+    uint32_t sag, interruption, swell, hysteresis; /* of Urms(1/2) */
+    uint32_t step;      /* away from nominal, inside a sag or swell that has held one level */
+    uint32_t frequency; /* from nominal, either way */
 } mainsight_thresholds_t;
 
 #endif

@@ -1,4 +1,4 @@
-/* How the library's stages call each other, in the order that a sample meets them. */
+/* How the numeric stages call each other, in the order that a sample meets them. */
 #ifndef MAINSIGHT_STAGES_H
 #define MAINSIGHT_STAGES_H
 
@@ -9,9 +9,20 @@
 #define MAINSIGHT_WORK_BITS 12
 #define MAINSIGHT_WORK_MID (INT32_C(1) << (MAINSIGHT_WORK_BITS - 1))
 #define MAINSIGHT_TIME_BITS 12 /* times within a cycle are Q12 samples */
-#define MAINSIGHT_SIZE_ONE INT32_C(4096)
-#define MAINSIGHT_SIZE_TO_PU (MAINSIGHT_PU / MAINSIGHT_SIZE_ONE)
-#define MAINSIGHT_PER_MILLE(n) ((n) * MAINSIGHT_SIZE_ONE / 1000) /* as a size */
+#define MAINSIGHT_PU_Q12 INT32_C(4096)
+#define MAINSIGHT_Q12_TO_PU (MAINSIGHT_PU / MAINSIGHT_PU_Q12)
+#define MAINSIGHT_PER_MILLE(n) ((n) * MAINSIGHT_PU_Q12 / 1000) /* as Q12 pu */
+
+/* A level or bias in Q16 work codes is this many bits finer than in the public format. */
+#define MAINSIGHT_LEVEL_SHIFT (8 + MAINSIGHT_WORK_BITS - MAINSIGHT_ADC_BITS)
+
+/* In the history: the latest half cycle, and the one whose transient is judged now. */
+#define MAINSIGHT_LATEST (MAINSIGHT_WINDOW_HALVES - 1)
+#define MAINSIGHT_JUDGED (MAINSIGHT_LATEST - MAINSIGHT_HINDSIGHT)
+
+/* The most samples in a half cycle that is catching up, and in a view of one. */
+#define MAINSIGHT_MOST_SAMPLES (5 * MAINSIGHT_HALF_CAPACITY / 4 + 1)
+#define MAINSIGHT_VIEW_CAPACITY (MAINSIGHT_VIEW_WINDOW + MAINSIGHT_MOST_SAMPLES)
 
 /* ---- Every sample. `count` is at least 1. */
 
@@ -20,6 +31,9 @@ void mainsight_biquad_run(mainsight_biquad_t *filter, const uint16_t *codes, int
 
 void mainsight_cumulant_run(mainsight_cumulant_t *cumulant, const int32_t *residual, size_t count);
 mainsight_extremes_t mainsight_cumulant_extremes(const mainsight_cumulant_t *cumulant);
+
+/* The residual's RMS for a sum of its squares, in Q4 work codes. */
+int32_t mainsight_cumulant_rms(uint32_t power);
 
 /* Forgets the extremes, but not the samples. */
 void mainsight_cumulant_restart(mainsight_cumulant_t *cumulant);
@@ -51,81 +65,144 @@ void mainsight_cycles_fit(mainsight_cycles_t *cycles);
 /* Follows phase and frequency, and makes room for the next half cycle. `level` is Q16. */
 void mainsight_cycles_advance(mainsight_cycles_t *cycles, uint32_t level);
 
+/* The `crest` of mainsight_half_t. `now` is the low 16 bits of the next sample's position. */
+uint16_t mainsight_cycles_crest(const mainsight_cycles_t *cycles, uint16_t now);
+
+/* The length of a cycle, in Q4 samples. */
+static inline int32_t mainsight_cycles_period(const mainsight_cycles_t *cycles) {
+    return cycles->length >> 7;
+}
+
 bool mainsight_cycles_wrong_line(const mainsight_cycles_t *cycles);
 
 /* The mean frequency since the last call, or 0. */
 uint32_t mainsight_cycles_take_frequency_mhz(mainsight_cycles_t *cycles);
 
-void mainsight_shape_init(mainsight_shape_t *shape);
-
-/* Fills in all of `half` but its RMS. `now` is the low 16 bits of the next sample's position. */
-void mainsight_shape_measure(mainsight_shape_t *shape, const mainsight_cycles_t *cycles,
-                             uint32_t peak_gain, uint16_t now, mainsight_half_t *half);
+/* `period` is Q10 samples. */
+uint32_t mainsight_period_to_mhz(uint32_t period);
 
 /* `value` is Q16 work codes. */
 void mainsight_level_set(mainsight_level_t *level, uint32_t value);
 
-/* Lets an uncalibrated level settle. `rms` is Q4 work codes. */
-void mainsight_level_follow(mainsight_level_t *level, int32_t rms, bool in_event);
+/* Lets an uncalibrated level settle. `rms` is Q4 work codes. Returns whether the level went back
+ * to what it was before a long swell. */
+bool mainsight_level_follow(mainsight_level_t *level, int32_t rms, bool in_event);
 
-/* Q4 work codes as Q16 pu. */
+/* Q4 work codes of RMS, as Q16 pu. */
 static inline uint32_t mainsight_level_pu(const mainsight_level_t *level, int32_t rms) {
     return (uint32_t)((uint64_t)rms * level->rms_gain >> 14);
 }
 
-void mainsight_rms_events_half(mainsight_t *sensor, uint32_t rms);
+/* Q`bits` work codes, under 2^16, as Q12 pu of the nominal peak. */
+uint16_t mainsight_level_pu_q12(const mainsight_level_t *level, int32_t codes, int bits);
 
-/* ---- Every frame */
+/* Moves on by the half cycle that has just been fitted. */
+void mainsight_remainder_add(mainsight_remainder_t *remainder, const mainsight_cycles_t *cycles);
 
-void mainsight_features_compute(const mainsight_history_t *history, int16_t *features);
+static inline const int16_t *mainsight_remainder_latest(const mainsight_remainder_t *remainder) {
+    return remainder->samples + MAINSIGHT_PAST_SAMPLES;
+}
 
-void mainsight_classify(mainsight_classifier_t *classifier, const int16_t *features);
-void mainsight_pick_inputs(const int16_t *features, int16_t *picked);
+/* What the three latest cycles agree on, at one sample of the latest. */
+static inline int32_t mainsight_steady(const mainsight_remainder_t *remainder, const int16_t *at) {
+    return mainsight_median(*(at - remainder->one), *(at - remainder->two), *at);
+}
 
-/* What the magnitude of a class's events measures. */
+/* How far values go above zero, and below it. */
+typedef struct {
+    int32_t up, down;
+} mainsight_peaks_t;
+
+mainsight_peaks_t mainsight_peaks(const int16_t *values, int count);
+
+/* From a sum of `count` squares of work codes, each shifted down by MAINSIGHT_ENERGY_SHIFT. */
+uint16_t mainsight_rms_pu_q12(const mainsight_level_t *level, uint32_t energy, uint32_t count);
+
+/* The cumulants of `count` values, each within 2^13 of 0. Sizes are in the values' own unit, and
+ * `rms` and `quiet` are Q2. */
+mainsight_moments_t mainsight_moments(const int16_t *values, int count);
+
+/* The same where the sliding variance of a view in work codes is highest, with sizes in Q12 pu. */
+mainsight_moments_t mainsight_moments_at_peak(const int16_t *view, int count,
+                                              const mainsight_level_t *level);
+
+/* The same of half the view's change from one sample to the next, which overwrites it. */
+mainsight_moments_t mainsight_moments_of_slope(int16_t *view, int count,
+                                               const mainsight_level_t *level);
+
+/* Measures the latest half cycle's shape, and fills in the sizes of its record that come of it.
+ * Returns the peak of what differs from the steady wave, in Q12 pu. */
+uint16_t mainsight_shape_measure(mainsight_t *sensor);
+
+/* Looks for something new in the latest half cycle, and completes its record. */
+void mainsight_burst_measure(mainsight_t *sensor, uint16_t unsteady_peak);
+
+/* Whether the transient network judges this half cycle. A burst that spans two has the stronger. */
+static inline bool mainsight_is_burst(const mainsight_half_t *half) {
+    return half->strength > half[-1].strength && half->strength >= half[1].strength;
+}
+
+/* The period of the ringing that begins at the highest of the first `searched` of `count` values,
+ * in Q4 samples, or 0. */
+uint16_t mainsight_ring_period(const int16_t *values, int searched, int count);
+
+/* How far the phase has gone ahead in the three cycles up to `half`, beyond what it did in the
+ * three before, in 0.01 degree. */
+int32_t mainsight_phase_jump(const mainsight_half_t *half, int32_t period);
+
+/* Whether each of the last three cycles was over 5 % longer, or shorter, than the tracker's. */
+bool mainsight_is_slipping(const mainsight_t *sensor);
+
+/* As much of a jump at `half` as the cycles on both sides bear out. A new frequency is none. */
+int32_t mainsight_lasting_jump(const mainsight_half_t *half, int32_t period);
+
+/* ---- Features, which are generated for the model */
+
+/* Adds the latest cycle's to the history, and takes the medians. */
+void mainsight_features_of_cycle(mainsight_t *sensor);
+void mainsight_features_of_window(mainsight_t *sensor);
+void mainsight_features_of_burst(mainsight_t *sensor);
+
+/* ---- Networks, which are generated too */
+
+/* What the size of a class's events measures. docs/model-file.md describes each. */
 typedef enum {
     MAINSIGHT_GAUGE_PEAK,
-    MAINSIGHT_GAUGE_TRANSIENT, /* a peak too, of a class that has a least size, as a depth has */
+    MAINSIGHT_GAUGE_RING,
     MAINSIGHT_GAUGE_DEPTH,
     MAINSIGHT_GAUGE_DISTORTION,
-    MAINSIGHT_GAUGE_MODULATION
+    MAINSIGHT_GAUGE_MODULATION,
+    MAINSIGHT_GAUGE_JUMP
 } mainsight_gauge_t;
 
-mainsight_gauge_t mainsight_class_gauge(uint16_t index);
+typedef struct {
+    uint16_t label;
+    uint16_t least_pu_q12; /* the size from which it begins an event, */
+    uint8_t votes;         /* once this many verdicts have named it */
+    uint8_t gauge;
+} mainsight_rule_t;
 
-/* In pu, over the window. */
-uint32_t mainsight_gauge_read(const mainsight_history_t *history, mainsight_gauge_t gauge);
+typedef struct {
+    uint8_t feature;
+    int16_t offset, gain;
+} mainsight_input_t;
 
-/* In pu, the departure from the earlier cycles that stands out in the window; 0 if none does. */
-uint32_t mainsight_gauge_sudden(const mainsight_history_t *history);
+typedef struct {
+    const mainsight_input_t *inputs;
+    const uint16_t *neurons; /* mainsight_classifier.c gives the layout */
+    const mainsight_rule_t *rules;
+    uint16_t neuron_count;
+    uint8_t input_count; /* even; 0 if the model has no such network */
+    uint8_t hold_cycles; /* an event ends when its class has been absent so long */
+    bool sees_edges;     /* its features span the window, so a level event's edges sway them */
+} mainsight_network_t;
 
-/* Whether a disturbance of this magnitude is still there in the latest cycle. */
-bool mainsight_gauge_lasts(const mainsight_history_t *history, mainsight_gauge_t gauge,
-                           uint32_t magnitude);
+extern const mainsight_network_t mainsight_networks[MAINSIGHT_GROUPS - 1];
 
-/* The low 16 bits of when the window's main change began and ended. */
-void mainsight_gauge_span(const mainsight_history_t *history, uint16_t *first, uint16_t *last);
+void mainsight_classify(mainsight_t *sensor, mainsight_group_t group);
 
-/* `label` is the latest window's. It is `misled` by a clipped fundamental or the wrong line. */
-void mainsight_rms_events_window(mainsight_t *sensor, uint16_t label);
-void mainsight_wave_events_window(mainsight_t *sensor, uint16_t label, bool misled);
-
-void mainsight_rms_events_finish(mainsight_t *sensor);
-void mainsight_wave_events_finish(mainsight_t *sensor);
-
-/* ---- Events in the making */
-
-void mainsight_run_begin(mainsight_run_t *run, uint64_t start, uint16_t flags);
-
-/* Returns whether `label` took the lead with this vote. */
-bool mainsight_run_vote(mainsight_run_t *run, uint16_t label);
-
-/* Adds the kurtosis and flags of the latest `frames` frames. */
-void mainsight_run_include(mainsight_run_t *run, const mainsight_history_t *history, size_t frames);
-
-void mainsight_run_announce(mainsight_t *sensor, mainsight_run_t *run);
-
-/* Reports the event as complete, announcing it first if need be. */
-void mainsight_run_end(mainsight_t *sensor, mainsight_run_t *run);
+/* From the features to the nearest neuron of one class, squared. */
+uint32_t mainsight_distance_to_class(const mainsight_t *sensor, mainsight_group_t group,
+                                     uint16_t label);
 
 #endif

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cache
-from statistics import median
 
 import numpy as np
 
@@ -18,8 +17,25 @@ from mainsight.reference.cumulants import sliding_cumulant
 from mainsight.sensor.host import Sensor
 from mainsight.sensor.results import WINDOW_FIELDS
 from mainsight.store.records import StoredEvent, Waveform
-from mainsight.training.measure import Meter, untrained_model
+from mainsight.training.measure import Meter, features_by_frame, untrained_model
 
+FINGERPRINT_FEATURES = {
+    "lowest": 4,
+    "highest": 6,
+    "reversal": 1.5,
+    "thd": 1,
+    "edge_size": 1,
+    "edge_skewness": 0.5,
+    "edge_kurtosis": 0.5,
+    "slope_ratio": 0.5,
+    "filtered_size": 0.4,
+    "novelty_skewness": 0.7,
+    "novelty_pitch": 0.5,
+    "jump": 0.5,
+}
+"""With the weight of each. They tell the groups apart, and the classes within each group."""
+
+_WEIGHTS = np.array(list(FINGERPRINT_FEATURES.values()))
 _DURATION_WEIGHT = 0.15  # one cause gives events of many lengths, so shape counts for more
 
 
@@ -84,25 +100,18 @@ def fingerprint(event: StoredEvent, piece: Waveform, model: Model | None = None)
     window_s = meter.model.window_samples / piece.rate_hz
     until_s = max(event.start_s - piece.start_s, window_s / 2) + window_s
     codes = piece.codes[: round(until_s * piece.rate_hz)]
-    rows, _ = meter.windows(codes, round(piece.level * LEVEL_ONE))
+    rows, _ = features_by_frame(meter.model, [codes], round(piece.level * LEVEL_ONE))
     if not len(rows):
         return None
-    mean = rows[-meter.model.design.window_frames // 2 :].mean(axis=0)
+    columns = [list(FEATURES).index(name) for name in FINGERPRINT_FEATURES]
+    mean = rows[-meter.model.design.window_frames // 2 :, columns].mean(axis=0)
     length = _DURATION_WEIGHT * OCTAVE * np.log2(event.duration_s + 1 / piece.line_hz)
-    return np.append(mean * _relevance(), length)
-
-
-@cache
-def _relevance() -> Floats:
-    """How much each feature counts in the shipped network, where 1 is the median."""
-    gains = {item.feature: item.gain for item in choose_model(None, None).network.inputs}
-    usual = median(gains.values())
-    return np.array([gains.get(name, 0) / usual for name in FEATURES])
+    return np.append(mean * _WEIGHTS, length)
 
 
 @cache
 def _meter(rate_hz: int, line_hz: int, given: Model | None) -> Meter:
     for model in given, choose_model(None, line_hz):
         if model and (model.rate_hz, model.line_hz) == (rate_hz, line_hz):
-            return Meter(model)
-    return Meter(untrained_model(Design(line_hz, rate_hz)))
+            return Meter(model, blank=True)
+    return Meter(untrained_model(Design(line_hz, rate_hz)), blank=True)

@@ -1,29 +1,50 @@
-"""What each feature adds. `python -m tests.acceptance.ablation` retrains without each in turn."""
+"""What each kind of feature adds. `python -m tests.acceptance.ablation` retrains without it.
 
-import numpy as np
+The models sit the examination's mixtures and demanding shapes, in fixed point.
+"""
+
+import tempfile
+from functools import partial
+from pathlib import Path
 
 from mainsight.model.design import Design
-from mainsight.model.features import FEATURES, PAPER_FEATURES
-from mainsight.sensor.host import Sensor
-from mainsight.training.builtin import NEURONS
-from mainsight.training.fit import Recipe, fit_model
-from mainsight.training.measure import Examples, untrained_model
+from mainsight.model.file import save_model
+from mainsight.training.builtin import INPUTS, fit_groups
+from mainsight.training.fit import Recipe
+from mainsight.training.measure import Meter, untrained_model
 from mainsight.training.synthetic import synthetic_examples
+from tests.acceptance.exam import MIXTURES, SINGLES, demanding, mixed, score, sit
+
+LEFT_OUT = {
+    "nothing": (),
+    "the biquads": ("filtered_", "residual_"),
+    "the third cumulant": ("_skewness",),
+    "the fourth cumulant": ("_kurtosis",),
+    "the third and fourth": ("_skewness", "_kurtosis"),
+}
+SITTINGS = {
+    "mixtures": (mixed, MIXTURES),
+    "single shapes": (demanding, SINGLES),
+    "those at 25 dB": (partial(demanding, snr_db=25), SINGLES),
+}
 
 
-def print_errors(blank, examples):
-    """The last fifth of the signals is held out, and classified by the generated C."""
-    split = len(examples.labels) * 4 // 5
-    known = Examples(examples.features[:split], examples.labels[:split])
-    choices = {"all": list(FEATURES), "only the paper's": PAPER_FEATURES}
-    choices |= {f"no {name}": [f for f in FEATURES if f != name] for name in FEATURES}
-    for title, features in choices.items():
-        fit = fit_model(blank, known, Recipe(), NEURONS, features=features, weights=np.ones(split))
-        labels = Sensor(fit.model).probe_classifier(examples.features[split:])[:, -1]
-        wrong = np.array(fit.model.classes)[labels] != examples.labels[split:]
-        print(f"{title}: {wrong.mean():.2%} of windows wrong", flush=True)
+def print_scores(path):
+    meter = Meter(untrained_model(Design()), blank=True)
+    examples = synthetic_examples(meter, seed=0)
+    for title, words in LEFT_OUT.items():
+        inputs = {
+            group: tuple(name for name in names if not any(word in name for word in words))
+            for group, names in INPUTS.items()
+        }
+        save_model(fit_groups(meter.model, examples, Recipe(), inputs=inputs).model, path)
+        marks = [
+            f"{name} {score(sit(draw, questions, 50, 1350 // len(questions), 2, path)):.1%}"
+            for name, (draw, questions) in SITTINGS.items()
+        ]
+        print(f"Without {title}: {', '.join(marks)}", flush=True)
 
 
 if __name__ == "__main__":
-    model = untrained_model(Design())
-    print_errors(model, synthetic_examples(model, seed=0))
+    with tempfile.TemporaryDirectory() as folder:
+        print_scores(Path(folder, "model.json"))

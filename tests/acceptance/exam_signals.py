@@ -142,6 +142,9 @@ def _is_unambiguous(supply, case):
         for error in (-MARGIN_PU, MARGIN_PU):
             if [event[0] for event in _rms_events(urms + error)] != expected:
                 return False
+        # An outage with edges of over three cycles is a sag as well.
+        if case.kind == "interruption" and np.sum(urms < 0.93) - np.sum(urms < 0.1) > 5:
+            return False
     return np.abs(case.samples).max() < HEADROOM_PU
 
 
@@ -199,7 +202,10 @@ def _rms_event(rng, supply, kind):
     if shape == "saturation":
         past = np.maximum(np.abs(level - 1) - 0.1, 0) * np.minimum(level, 1)
         inrush = _distortion(rng, "triplen" if kind == "swell" else "even", 7)
-        mains += rng.uniform(0.1, 0.4) * past * _around(inrush, supply.phase)
+        extra = rng.uniform(0.1, 0.4) * past
+        if np.sum(extra > 0.04 * level) > 2.5 * supply.rate_hz * cycle_s:
+            return None  # that would be harmonics as well
+        mains += extra * _around(inrush, supply.phase)
     elif shape == "ringing edges":
         hertz, share = _size(rng, 300, supply.rate_hz / 4), rng.uniform(0.2, 0.7)
         for edge, sign in ((start, 1), (start + length, -1)):

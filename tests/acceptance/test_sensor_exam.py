@@ -1,6 +1,7 @@
 """The shipped models on signals that they were not trained on, and on real recordings."""
 
 import csv
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,46 +12,59 @@ from mainsight.model.file import choose_model
 from mainsight.training.builtin import train_sensor
 from mainsight.training.measure import untrained_model
 from mainsight.workflows.classify import Analysis, Settings
-from tests.acceptance.exam import demanding, found, on_real_supplies, scores, sit, textbook
+from tests.acceptance import exam
 from tests.acceptance.exam_signals import healthy_supply
+from tests.acceptance.mixture_signals import MIXTURES, quiet_supply
 
-# A short examination is noisy, so its pass marks allow two standard errors under 99 % and 97 %.
-SHORT, FULL = (100, 0.983, 0.935), (500, 0.99, 0.97)
+SITTINGS = {
+    "mixtures": (exam.mixed, MIXTURES, 0.98),
+    "textbook": (exam.textbook, exam.SINGLES, 0.99),
+    "textbook at 30 dB": (partial(exam.textbook, snr_db=30), exam.SINGLES, 0.99),
+    "textbook at 25 dB": (partial(exam.textbook, snr_db=25), exam.SINGLES, 0.95),
+    "demanding": (exam.demanding, exam.SINGLES, 0.99),
+    "demanding at 25 dB": (partial(exam.demanding, snr_db=25), exam.SINGLES, 0.95),
+    "phase jumps": (exam.jumped, [("phase_jump",)], 0.99),
+    "captures": (exam.captured, exam.CAPTURES, 0.95),
+}
+SIGNALS = [225, pytest.param(2700, marks=pytest.mark.soak)]
 
 
-def check(answers, overall, each):
-    marks = scores(answers)
-    assert np.mean(list(marks.values())) >= overall, answers
-    assert min(marks.values()) >= each, answers
+def check(draw, questions, target, line_hz, signals):
+    """A sample is noisy, so the pass mark is two standard errors under the target."""
+    answers = exam.sit(draw, questions, line_hz, signals // len(questions), seed=2)
+    assert exam.score(answers) >= target - 2 * np.sqrt(target * (1 - target) / signals), answers
 
 
-@pytest.mark.parametrize("draw", [demanding, textbook])
+@pytest.mark.parametrize("sitting", SITTINGS)
 @pytest.mark.parametrize("line_hz", [50, 60])
-@pytest.mark.parametrize(
-    ("count", "overall", "each"), [SHORT, pytest.param(*FULL, marks=pytest.mark.soak)]
-)
-def test_a_disturbance_gives_one_event_of_its_type(draw, line_hz, count, overall, each):
-    check(sit(draw, line_hz, count, seed=2), overall, each)
+@pytest.mark.parametrize("signals", SIGNALS)
+def test_each_part_of_a_signal_gives_one_event_of_its_type(sitting, line_hz, signals):
+    check(*SITTINGS[sitting], line_hz, signals)
 
 
-ONE_SHORT = pytest.mark.xfail(reason="notch scores 484 of 500, and 97 % is 485", strict=True)
+@pytest.mark.parametrize("sitting", ["mixtures", "demanding"])
+@pytest.mark.parametrize("signals", SIGNALS)
+def test_and_does_so_on_real_supplies(shared, sitting, signals):
+    draw, questions, target = SITTINGS[sitting]
+    check(partial(draw, supply=exam.real(shared)), questions, target, 50, signals)
 
 
-@pytest.mark.parametrize(
-    ("count", "overall", "each"), [SHORT, pytest.param(*FULL, marks=[pytest.mark.soak, ONE_SHORT])]
-)
-def test_and_does_so_on_real_supplies(shared, count, overall, each):
-    check(sit(on_real_supplies(shared), 50, count, seed=2), overall, each)
+def noisy_minute(rng, line_hz):
+    return quiet_supply(rng, line_hz, 60, rng.choice([20, rng.uniform(20, 35)]))
 
 
+def restless_minute(rng, line_hz):
+    return healthy_supply(rng, 256 * line_hz, line_hz, 60)
+
+
+@pytest.mark.parametrize("draw", [restless_minute, noisy_minute])
 @pytest.mark.parametrize("line_hz", [50, 60])
-@pytest.mark.parametrize("minutes", [15, pytest.param(720, marks=pytest.mark.soak)])
-def test_a_healthy_supply_raises_no_event(line_hz, minutes):
+@pytest.mark.parametrize("minutes", [8, pytest.param(720, marks=pytest.mark.soak)])
+def test_a_healthy_supply_raises_no_event(draw, line_hz, minutes):
     events = []
     for minute in range(minutes):
         rng = np.random.default_rng([4, line_hz, minute])
-        supply = healthy_supply(rng, 256 * line_hz, line_hz, 60)
-        events += [(minute, event) for event in found(rng, supply.samples, line_hz)]
+        events += [(minute, e) for e in exam.found(rng, draw(rng, line_hz).samples, line_hz)]
     assert events == []
 
 
@@ -89,7 +103,7 @@ def test_the_recovery_from_a_transmission_fault_is_not_flicker(shared):
 def test_a_shipped_model_has_the_signal_chain_that_training_designs(line_hz):
     shipped, designed = choose_model(None, line_hz), untrained_model(Design.for_line(line_hz))
     assert (shipped.filter, shipped.cumulant) == (designed.filter, designed.cumulant)
-    assert shipped.network.collapsed() == []
+    assert not any(network.collapsed() for network in shipped.networks)
 
 
 @pytest.mark.soak

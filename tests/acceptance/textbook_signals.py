@@ -63,7 +63,7 @@ def _urms(samples, turns):
     return np.sqrt(2 * (energy[2:] - energy[:-2]) / (edges[2:] - edges[:-2]))
 
 
-def _mains(rng, line_hz, seconds, level):
+def _mains(rng, line_hz, seconds, level, snr_db=None):
     rate = PER_CYCLE * line_hz
     t = np.arange(round(seconds * rate)) / rate
     hz = line_hz * _within(rng, 0.98, 1.02)
@@ -78,7 +78,7 @@ def _mains(rng, line_hz, seconds, level):
         extra = sum(rng.random() / h * np.sin(TAU * (h * GRID + rng.random())) for h in orders)
         cycle = sine + extra * _within(rng, 0, 0.05) * sine.std() / extra.std()
     cycle *= level * sine.std() / cycle.std()
-    snr = _within(rng, 35, 60)
+    snr = snr_db or _within(rng, 35, 60)
     noise = rng.normal(0, level * sine.std() * 10 ** (-snr / 20), len(t))
     text = f"{hz:.2f} Hz, THD {_thd(cycle):.1%}{' flat top' * flat}, SNR {snr:.0f} dB"
     return Mains(line_hz, hz, t, turns, np.interp(turns, GRID, cycle, period=1), noise, text)
@@ -230,7 +230,7 @@ def healthy(rng, line_hz, seconds):
     return _healthy(rng, line_hz, seconds)[0]
 
 
-def case(rng, kind, line_hz):
+def case(rng, kind, line_hz, snr_db=None):
     """Return (samples, start_s, duration_s, magnitude_pu, text); the numbers are 0 if healthy."""
     if kind == "healthy":
         samples, text = _healthy(rng, line_hz, SECONDS)
@@ -239,7 +239,7 @@ def case(rng, kind, line_hz):
         raise ValueError(f"unknown kind {kind!r}")
     while True:
         level = _within(rng, 0.95, 1.05)
-        m = _mains(rng, line_hz, SECONDS, level)
+        m = _mains(rng, line_hz, SECONDS, level, snr_db)
         drawn = _rms_step(rng, m, kind) if kind in RMS_RANGES else MODELS[kind](rng, m)
         if drawn is None:
             continue

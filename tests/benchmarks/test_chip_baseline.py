@@ -55,6 +55,6 @@ def test_no_count_or_size_grows_by_more_than_5_percent(compiler):
     grown = {name: (before[name], now) for name, now in found.items() if now > 1.05 * before[name]}
     assert not grown, __doc__
     assert found["M0+ pipeline, instructions"] <= 105
-    weights = 2 * len(model.network.neurons) * len(model.features)
-    assert weights < found["M0+ flash at -Os, bytes"] <= 16 * 1024
-    assert found["M0+ RAM, bytes"] <= 3 * 1024
+    weights = sum(2 * len(net.neurons) * len(net.inputs) for net in model.networks)
+    assert weights < found["M0+ flash at -Os, bytes"] <= 32 * 1024
+    assert found["M0+ RAM, bytes"] <= 5 * 1024

@@ -18,7 +18,7 @@ def folder(tmp_path):
 
 
 def test_evaluate_scores_the_named_channel(folder):
-    assert run_json("evaluate", folder)[0]["accuracy"] == 0
+    assert run_json("evaluate", folder)[0]["accuracy"] == 0.5
     assert run_json("evaluate", folder, "--channel", "ch2")[0]["accuracy"] == 1
 
 

@@ -25,7 +25,7 @@ def test_the_signal_chain_and_the_map_are_the_users_to_choose(tmp_path, capsys):
     model, image = tmp_path / "a.json", tmp_path / "u.png"
     in_process("train", *chain.split(), *network.split(), "-o", model, "--u-matrix", image)
     assert load_model(model).design == Design(60, 7680, 10, 4, 200, 32)
-    assert len(load_model(model).network.neurons) == 6
+    assert len(load_model(model).network("shape").neurons) == 6
     assert "Topographic error" in capsys.readouterr().out
     assert image.read_bytes().startswith(b"\x89PNG")
 

@@ -8,9 +8,10 @@ from mainsight.codegen.library import library_sources
 from mainsight.device.emulators.emulator import Emulator
 from mainsight.device.link import Link
 from mainsight.errors import InputError
-from mainsight.model.features import FEATURES, PAPER_FEATURES
+from mainsight.model.features import PAPER_FEATURES
 from mainsight.model.file import load_model, save_model
-from mainsight.model.network import Input, Network, Neuron
+from mainsight.model.network import Input, Neuron
+from mainsight.model.rules import network_of
 from mainsight.reference.arithmetic import Integer
 from mainsight.reference.classifier import classify
 from mainsight.sensor.host import Sensor
@@ -31,35 +32,30 @@ LABELS = (
     "??/",
     "%s",
 )
-MAP = replace(
-    SMALL,
-    network=Network(
-        AS_THEY_ARE,
-        tuple(Neuron(LABELS[n % 7], 5000, (n // 17 * 100, n % 17 * 100)) for n in range(17 * 17)),
-    ),
-)
+NEURONS = [Neuron(LABELS[n % 7], 5000, (n // 17 * 100, n % 17 * 100)) for n in range(17 * 17)]
+MAP = replace(SMALL, networks=(network_of("shape", AS_THEY_ARE, NEURONS),))
 
 
 def winners(model, *points):
     """The neuron and the class of each point, on which Python and C must agree."""
-    features = np.zeros((len(points), len(FEATURES)), np.int64)
-    features[:, [list(FEATURES).index(name) for name in PAPER_FEATURES]] = points
-    python, rows = classify(model, features, Integer()), Sensor(model).probe_classifier(features)
-    neurons, labels = (column(model, rows, f"classifier.{name}") for name in ("neuron", "label"))
-    assert np.array_equal(neurons, python["classifier.neuron"])
-    assert np.array_equal(labels, python["classifier.label"])
+    features = np.array(points, np.int64)
+    python = classify(model, model.network("shape"), features, Integer())
+    rows = Sensor(model).probe_classifier(features)
+    neurons, labels = (column(model, rows, f"shape.{name}") for name in ("neuron", "label"))
+    assert np.array_equal(neurons, python["shape.neuron"])
+    assert np.array_equal(labels, python["shape.label"])
     return [(neuron, model.classes[label]) for neuron, label in zip(neurons, labels, strict=True)]
 
 
 def quantised(*neurons):
     neurons = 128 * np.array(neurons)
-    return quantise(PAPER_FEATURES, neurons, neurons, LABELS[: len(neurons)], np.ones(2))
+    return quantise("shape", PAPER_FEATURES, neurons, neurons, LABELS[: len(neurons)], np.ones(2))
 
 
 def test_pitfall_8_fractional_weights_keep_their_neurons_apart():
-    model = replace(SMALL, network=quantised((0.2, -0.3), (0.4, -0.3)))
+    model = replace(SMALL, networks=(quantised((0.2, -0.3), (0.4, -0.3)),))
     assert winners(model, np.rint(128 * np.array([0.39, -0.3]))) == [(1, LABELS[1])]
-    assert model.network.collapsed() == []
+    assert model.network("shape").collapsed() == []
 
 
 def test_pitfall_8_neurons_that_collapse_when_quantised_are_reported():
@@ -67,13 +63,13 @@ def test_pitfall_8_neurons_that_collapse_when_quantised_are_reported():
 
 
 def test_pitfall_9_a_17_by_17_map_has_winners_past_255():
-    found = winners(MAP, *(neuron.weights for neuron in MAP.network.neurons))
-    assert found == [(n, neuron.label) for n, neuron in enumerate(MAP.network.neurons)]
+    found = winners(MAP, *(neuron.weights for neuron in NEURONS))
+    assert found == [(n, neuron.label) for n, neuron in enumerate(NEURONS)]
 
 
 def test_pitfall_9_a_weight_too_large_for_its_type_is_refused():
     with pytest.raises(InputError, match="Neuron 0 has a weight beyond"):
-        Network(AS_THEY_ARE, (Neuron("healthy", 0, (0, 40_000)),))
+        network_of("shape", AS_THEY_ARE, (Neuron("healthy", 0, (0, 40_000)),))
 
 
 def test_pitfall_10_a_tie_goes_to_the_lowest_neuron_whichever_won_last():
@@ -101,4 +97,4 @@ def test_pitfall_10_and_11_names_are_the_same_text_in_the_file_in_c_and_in_the_s
 
 
 def test_pitfall_12_class_numbers_do_not_depend_on_the_order_of_the_neurons():
-    assert replace(MAP.network, neurons=MAP.network.neurons[::-1]).classes == MAP.classes
+    assert MAP.with_networks(network_of("shape", AS_THEY_ARE, NEURONS[::-1])).classes == MAP.classes

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from mainsight.model.design import Design
 from mainsight.model.file import choose_model
+from mainsight.model.rules import network_of
 from mainsight.model.stages import stages_of
 from mainsight.signals.adc import ideal_codes
 from mainsight.training.measure import untrained_model
@@ -51,12 +52,12 @@ def program(folder, text, *arguments, tool="gcc", name="main.c"):
 
 def simulate(elf, count=None):
     """The first lines that an ATmega2560 writes to its serial port."""
-    command = [need("simavr"), "-m", "atmega2560", "-f", "16000000", str(elf)]
+    command = ["timeout", "120", need("simavr"), "-m", "atmega2560", "-f", "16000000", str(elf)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as simavr:
         with closing(simavr.stderr) as output:
             coloured = (re.search(rb"\x1b\[32m(.*?)\.*$", line) for line in output)
             lines = list(islice((found[1].decode() for found in coloured if found), count))
-        simavr.kill()
+        simavr.terminate()
     return lines
 
 
@@ -71,9 +72,10 @@ def library(tmp_path_factory):
 def ship(tmp_path_factory):
     """Another model under another name, with awkward class names."""
     model = choose_model(None, 60)
-    first, rest = model.network.neurons[: len(LABELS)], model.network.neurons[len(LABELS) :]
+    shape = model.network("shape")
+    first, rest = shape.neurons[: len(LABELS)], shape.neurons[len(LABELS) :]
     named = [replace(neuron, label=label) for neuron, label in zip(first, LABELS, strict=True)]
-    model = replace(model, network=replace(model.network, neurons=(*named, *rest)))
+    model = model.with_networks(network_of("shape", shape.inputs, (*named, *rest)))
     folder = tmp_path_factory.mktemp("ship")
     generate(model, folder, "ship")
     return folder
@@ -171,7 +173,7 @@ def test_worst_case_input_is_clean_under_asan_and_ubsan(library, tmp_path):
     [
         ("biquad", r"\.k1 = ", ".k1 = 1 + ", "biquad."),
         ("cumulant", r"SQUARE_SHIFT - 1", "SQUARE_SHIFT - 2", "cumulant."),
-        ("classifier", r">> GAIN_BITS", ">> (GAIN_BITS + 1)", "point."),
+        ("classifier", r">> GAIN_BITS", ">> (GAIN_BITS + 1)", "transient."),
     ],
 )
 def test_the_self_test_names_the_stage_of_a_planted_fault(
@@ -259,7 +261,7 @@ def test_two_prefixed_models_share_a_cpp_program_built_by_cmake(library, ship, t
 def test_a_prefix_reaches_every_file(ship):
     assert json.loads((ship / "library.json").read_text())["headers"] == "ship.h"
     for path in [*ship.glob("src/**/*.[ch]"), *ship.glob("examples/*/*")]:
-        text = path.read_text().replace('{"mainsight_t"', "")
+        text = path.read_text().replace('"mainsight_t",', "")
         assert not re.search(r"(?i)mainsight(_|\.[ch]\b)", path.name + text), path
 
 

@@ -203,7 +203,7 @@ def test_a_drives_16_khz_noise_raises_no_event_as_it_would_unfiltered(decimate, 
     filtered = decimate(pin_codes(lambda hz: circuit_gain(PARTS, hz)))
     unfiltered = pin_codes(lambda hz: circuit_gain(PARTS, 0))[::RATIO]
     assert mainsight.classify(filtered - 2048.0, rate_hz) == []
-    assert mainsight.classify(unfiltered - 2048.0, rate_hz) != []
+    assert mainsight.classify(unfiltered - 2048.0, rate_hz, nominal=11 * CODES_PER_V) != []
 
 
 @pytest.mark.parametrize("line_hz", RATES_HZ)

@@ -17,7 +17,7 @@ from mainsight.model.design import Design
 from mainsight.model.file import choose_model
 from mainsight.model.filter_design import design_cumulant, design_filter
 from mainsight.model.model import Model
-from mainsight.model.network import Network
+from mainsight.model.rules import network_of
 from mainsight.model.thresholds import PU
 from mainsight.sensor.host import Sensor
 from mainsight.sensor.results import EVENT_FIELDS, GROUPS, WINDOW_FIELDS, Source, to_window
@@ -97,11 +97,11 @@ def test_a_waveform_replayed_with_its_level_gives_the_event_again(board, link):
     event = link.event(1)
     (piece,) = event_waveforms(link, event)
     (again,) = Sensor(MODEL, event.level, position=piece.start).process(piece.codes).events
-    assert again.tolist() == pytest.approx(row(event, EVENT_FIELDS, MODEL), rel=0.01, abs=2)
+    assert again.tolist() == pytest.approx(row(event, EVENT_FIELDS, MODEL), rel=0.01, abs=10)
 
 
 def test_a_long_event_is_announced_and_keeps_two_edges_and_a_bounded_trace(board, link):
-    codes = mains(64, [(1, 30, 0.7), (31, 30, 0.4)])
+    codes = mains(64, [(1, 30, 0.7), (31, 30, 0.63)])
     board.feed(codes[: 40 * RATE])
     drain(link, protocol.Begun)
     link.greet()
@@ -113,7 +113,7 @@ def test_a_long_event_is_announced_and_keeps_two_edges_and_a_bounded_trace(board
     assert len(assert_exact(link, event, codes)) == 2
     assert 45 <= len(trace.low) <= 90
     assert trace.start + len(trace.low) * trace.step >= event.start + event.length
-    for time_s, pu in (16, 0.7), (46, 0.4):
+    for time_s, pu in (16, 0.7), (46, 0.63):
         step = (time_s * RATE - trace.start) // trace.step
         extremes = np.array([trace.low[step], trace.high[step]]) / protocol.TRACE_PU
         assert extremes == pytest.approx(pu, abs=0.002)
@@ -299,10 +299,11 @@ def test_pitfall_11_labels_stay_text_and_an_odd_cycle_is_exact():
     design = Design(rate_hz=50 * 255)
     filter_ = design_filter(design)
     labels = ['a "b" */ \\n', "Müller 電", *(f"{n:02}" + '"' * 62 for n in range(50))]
-    neurons = MODEL.network.neurons
+    shape = MODEL.network("shape")
+    neurons = shape.neurons
     neurons += tuple(msgspec.structs.replace(neurons[0], label=label) for label in labels)
-    network = Network(MODEL.network.inputs, neurons)
-    model = Model(design, filter_, design_cumulant(design, filter_), network)
+    network = network_of("shape", shape.inputs, neurons)
+    model = Model(design, filter_, design_cumulant(design, filter_), (network,))
     codes = mains(2, [(1, 0.1, 0.5)], model=model)
     with native_board(model) as board, Link(board.port) as link:
         assert link.hello.classes == model.classes

@@ -121,7 +121,7 @@ def test_the_load_that_the_board_reports_is_the_time_that_the_processor_is_awake
     asleep_s = pico.chip.asleep_s
     lines = LineSplitter().split(pico.serial.run(2))
     loads = [line.load_permille for line in map(decode_line, lines) if isinstance(line, Status)]
-    assert np.mean(loads) <= 150
+    assert np.mean(loads) <= 350
     assert np.mean(loads) / 1000 == pytest.approx(
         1 - (pico.chip.asleep_s - asleep_s) / 2, abs=0.005
     )

@@ -22,7 +22,7 @@ def test_a_model_survives_being_saved_again_on_windows(saved):
     [
         ('"k1": 14735', '"k1": 14736', "does not match its hash"),
         ('"k1": 14735', '"k1": -1', "is damaged"),
-        ('"version": 1', '"version": 2', "Upgrade mainsight"),
+        ('"version": 2', '"version": 3', "Upgrade mainsight"),
         ("mainsight-model", "other", "is not a model file"),
         ("\n}\n", "", "is cut short"),
     ],
@@ -34,13 +34,20 @@ def test_a_changed_file_is_refused_by_name(saved, old, new, reason):
 
 
 def test_the_hash_covers_every_part():
+    shape = SMALL.network("shape")
+    rule, *rules = shape.rules
     changed = [
         replace(SMALL, design=replace(SMALL.design, corner_hz=151)),
         replace(SMALL, filter=replace(SMALL.filter, gain=1)),
         replace(SMALL, cumulant=replace(SMALL.cumulant, floor=5000)),
-        replace(SMALL, network=replace(SMALL.network, neurons=SMALL.network.neurons[::-1])),
+        SMALL.with_networks(replace(shape, neurons=shape.neurons[::-1])),
+        SMALL.with_networks(replace(shape, hold_cycles=7)),
+        *(
+            SMALL.with_networks(replace(shape, rules=(replace(rule, **change), *rules)))
+            for change in ({"gauge": "depth"}, {"least_pu": 0.5}, {"votes": 9})
+        ),
     ]
-    assert len({model.hash for model in (SMALL, *changed)}) == 5
+    assert len({model.hash for model in (SMALL, *changed)}) == 9
 
 
 def test_a_model_for_the_other_line_frequency_is_refused(saved):

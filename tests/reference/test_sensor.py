@@ -6,8 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal, stats
 
+from mainsight.model.file import choose_model
 from mainsight.model.stages import stages_of
 from mainsight.reference.arithmetic import Integer, Real
+from mainsight.reference.remainder import moments
 from mainsight.reference.sensor import run_integer, run_real
 from tests.verification.models import SMALL
 
@@ -61,8 +63,9 @@ def test_kurtosis_is_scipys_of_scipys_residual(run):
 @pytest.mark.parametrize("count", [1, 129, 1279, 1280, 1281, 1535, 1536])
 def test_a_prefix_has_the_values_that_the_whole_had_there(count):
     codes, samples = mains(fifth=0.1, seconds=1), np.arange(count)
-    whole, prefix = (run_integer(SMALL, c, LEVEL).after(samples) for c in (codes, codes[:count]))
-    for stage in stages_of(SMALL):
+    model = choose_model(None, 50)
+    whole, prefix = (run_integer(model, c, LEVEL).after(samples) for c in (codes, codes[:count]))
+    for stage in stages_of(model):
         np.testing.assert_array_equal(prefix[stage.name], whole[stage.name], stage.name)
 
 
@@ -76,3 +79,14 @@ def test_the_logarithm_is_the_chord_of_the_true_one(value):
     real, integer = Real().log2(value), Integer().log2(value)
     assert 0 <= real - integer < 1
     assert -1e-9 <= np.log2(value) - real / 128 < 0.0861
+
+
+@pytest.mark.parametrize("math", [Integer(), Real()])
+@pytest.mark.parametrize("size", [30, 500, 8000])
+def test_a_views_cumulants_are_scipys(math, size):
+    values = np.rint(size * (np.random.default_rng(size).beta(1, 6, 50) - 0.2)).astype(math.dtype)
+    second, third, fourth = (stats.moment(values, order, center=0) for order in (2, 3, 4))
+    found = moments(values, math)
+    assert found.rms / 4 == pytest.approx(np.sqrt(second), abs=0.25, rel=0.005)
+    assert found.skewness / 128 == pytest.approx(third / second**1.5, abs=0.03)
+    assert found.kurtosis / 128 == pytest.approx(fourth / second**2, rel=0.02)

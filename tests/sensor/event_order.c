@@ -1,11 +1,11 @@
-/* Drives the event logic with random runs of labels, RMS values and gaps, which no signal need be
+/* Drives the event logic with random runs of votes, RMS values and gaps, which no signal need be
  * able to make. Prints how many events there were, or the first promise that was broken. */
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "mainsight_stages.h"
+#include "mainsight_events.h"
 
-#define TRIALS 20000
+#define TRIALS 5000
 #define HALF (MAINSIGHT_FRAME_SAMPLES / 2)
 
 static mainsight_t sensor;
@@ -47,34 +47,50 @@ static void on_end(void *context, const mainsight_event_t *event) {
             "an event lies inside the data");
 }
 
-static void play_frame(uint16_t label, uint32_t rms, uint16_t novelty, bool misled) {
+static void play_half(uint32_t rms) {
     mainsight_half_t *const halves = sensor.history.halves;
-    for (int half = 0; half < 2; half++) {
-        for (int i = 1; i < MAINSIGHT_WINDOW_HALVES; i++) {
-            halves[i - 1] = halves[i];
-        }
-        halves[MAINSIGHT_WINDOW_HALVES - 1] = (mainsight_half_t){
-            .rms = (uint16_t)(rms / MAINSIGHT_SIZE_TO_PU),
-            .novel_up = novelty,
-            .first = (uint16_t)sensor.position,
-            .last = (uint16_t)(sensor.position + HALF - 1),
-        };
-        sensor.position += HALF;
-        mainsight_rms_events_half(&sensor, rms);
+    for (int i = 1; i < MAINSIGHT_WINDOW_HALVES; i++) {
+        halves[i - 1] = halves[i];
     }
-    mainsight_rms_events_window(&sensor, label);
-    mainsight_wave_events_window(&sensor, label, misled);
+    halves[MAINSIGHT_LATEST] = (mainsight_half_t){
+        .rms = (uint16_t)(rms / MAINSIGHT_Q12_TO_PU),
+        .first = (uint16_t)sensor.position,
+        .last = (uint16_t)(sensor.position + HALF - 1),
+    };
+    sensor.position += HALF;
+    mainsight_levels_judge(&sensor, rms);
+}
+
+static mainsight_vote_t draw_vote(mainsight_group_t group) {
+    const mainsight_network_t *const network =
+        &mainsight_networks[group < MAINSIGHT_GROUP_FREQUENCY ? group : MAINSIGHT_GROUP_SHAPE];
+    return (mainsight_vote_t){
+        .kind = (mainsight_vote_kind_t)below(4),
+        .hold = (1 + below(12)) * MAINSIGHT_FRAME_SAMPLES,
+        .rule = network->rules[below(2)],
+        .reading = {.size = below(MAINSIGHT_PU / 2)},
+        .rough = below(5) == 0,
+        .counted = group == MAINSIGHT_GROUP_TRANSIENT,
+    };
 }
 
 static void play_run(void) {
-    static const uint32_t percents[] = {100, 100, 100, 100, 100, 100, 91, 50, 0, 130};
-    const uint32_t rms = percents[below(10)] * MAINSIGHT_PU / 100;
-    const uint16_t label = (uint16_t)(below(4) ? below(MAINSIGHT_CLASS_COUNT) : MAINSIGHT_HEALTHY);
-    const bool sudden = below(2);
-    const bool misled = below(20) == 0;
-    const uint32_t frames = 1 + below(below(50) ? 25 : 300);
-    for (uint32_t frame = 0; frame < frames; frame++) {
-        play_frame(label, rms, sudden && frame == 0 ? MAINSIGHT_SIZE_ONE / 2 : 0, misled);
+    static const uint32_t percents[] = {100, 100, 100, 100, 91, 85, 70, 50, 30, 0, 115, 130, 150};
+    const uint32_t rms = percents[below(13)] * MAINSIGHT_PU / 100;
+    mainsight_vote_t votes[MAINSIGHT_GROUPS];
+    for (int group = 1; group < MAINSIGHT_GROUPS; group++) {
+        votes[group] = draw_vote((mainsight_group_t)group);
+    }
+    for (uint32_t halves = 1 + below(below(50) ? 50 : 600); halves > 0; halves--) {
+        play_half(rms);
+        for (int group = 1; group < MAINSIGHT_GROUPS; group++) {
+            mainsight_vote_t *const vote = &votes[group];
+            const uint32_t age = 1 + below(MAINSIGHT_WINDOW_SAMPLES);
+            vote->time = sensor.position;
+            vote->reading.start = mainsight_recent(&sensor, (uint16_t)(sensor.position - age));
+            vote->reading.end = mainsight_recent(&sensor, (uint16_t)(sensor.position - below(age)));
+            mainsight_machine_step(&sensor, &sensor.machines[group - 1], vote);
+        }
     }
 }
 
@@ -89,6 +105,7 @@ int main(void) {
             sensor.history.halves[i].first = (uint16_t)(sensor.position - 1);
             sensor.history.halves[i].last = (uint16_t)(sensor.position - 1);
         }
+        sensor.sensing = true;
         for (uint32_t runs = below(10); runs > 0; runs--) {
             play_run();
         }

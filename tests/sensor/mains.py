@@ -24,6 +24,19 @@ def during(time_s, start_s, length_s):
     return (time_s >= start_s) & (time_s < start_s + length_s)
 
 
+def ring(t, start_s, size=0.4, hz=800, decay_s=0.003):
+    since = np.maximum(t - start_s, 0)
+    return size * np.exp(-since / decay_s) * sine(since, hz)
+
+
+def distortion(t):
+    return 0.1 * sine(t, 150) + 0.08 * sine(t, 250, 1)
+
+
+def notches(t, depth=0.3):
+    return -depth * np.sign(sine(t)) * ((t - 0.003) % 0.01 < 4e-4)
+
+
 def codes_of(wave, bias=2048, snr_db=60, seed=0):
     noise = np.random.default_rng(seed).normal(0, 10 ** (-snr_db / 20) / np.sqrt(2), wave.size)
     return np.clip(np.rint(bias + 1000 * (wave + noise)), 0, 4095).astype(np.uint16)

@@ -11,7 +11,7 @@ from mainsight.toolchain.compiler import build
 
 
 @pytest.mark.parametrize("line_hz", [50, 60])
-def test_every_announced_event_ends_once_and_at_most_three_are_open(line_hz):
+def test_every_announced_event_ends_once_and_no_more_than_the_stated_number_are_open(line_hz):
     driver = Path(__file__).with_name("event_order.c")
     sources = library_sources(choose_model(None, line_hz))
     sources[driver.name] = driver.read_text(encoding="utf-8")

@@ -9,20 +9,17 @@ from pytest import approx
 from mainsight.sensor.results import duration_category
 from mainsight.signals.adc import ideal_codes
 from mainsight.signals.tour import STOP_S, TOUR, tour
-from tests.sensor.mains import clock, codes_of, during, sense, sine, types
-
-
-def ring(t, start_s, size=0.4, hz=800, decay_s=0.003):
-    since = np.maximum(t - start_s, 0)
-    return size * np.exp(-since / decay_s) * sine(since, hz)
-
-
-def distortion(t):
-    return 0.1 * sine(t, 150) + 0.08 * sine(t, 250, 1)
-
-
-def notches(t, depth=0.3):
-    return -depth * np.sign(sine(t)) * ((t - 0.003) % 0.01 < 4e-4)
+from tests.sensor.mains import (
+    clock,
+    codes_of,
+    distortion,
+    during,
+    notches,
+    ring,
+    sense,
+    sine,
+    types,
+)
 
 
 @pytest.mark.parametrize("line_hz", [50, 60])

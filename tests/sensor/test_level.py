@@ -8,7 +8,7 @@ from tests.sensor.mains import clock, codes_of, during, sense, sine, types
 
 
 @pytest.mark.parametrize("gain", [0.3, 0.85, 1.7])
-@pytest.mark.parametrize("hz", [47.1, 50, 52.9])
+@pytest.mark.parametrize("hz", [48.3, 50, 51.7])
 def test_it_settles_during_the_warm_up_and_flags_every_result(gain, hz):
     t = clock(6)
     for phase in range(4):

@@ -60,8 +60,8 @@ def test_a_build_is_reused_only_for_the_same_model_and_sources(tmp_path, monkeyp
     monkeypatch.setattr(library, "_build", build)
 
     assert (builds_after_loading(MODEL), builds_after_loading(MODEL)) == (1, 1)
-    fewer = replace(MODEL.network, neurons=MODEL.network.neurons[1:])
-    assert builds_after_loading(replace(MODEL, network=fewer)) == 2
+    fewer = replace(MODEL.networks[0], neurons=MODEL.networks[0].neurons[1:])
+    assert builds_after_loading(MODEL.with_networks(fewer)) == 2
     edited = "c_core/sensor/mainsight.h", "c_core/host/bridge.c", "codegen/kernels/new.c.j2"
     for count, name in enumerate(edited, 3):
         (tmp_path / name).write_text("changed")

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from mainsight.model.rules import BUILT_IN
 from mainsight.signals.adc import draw_codes
-from mainsight.signals.disturbances import DISTURBANCES, impulsive, oscillatory
+from mainsight.signals.disturbances import impulsive, interruption, oscillatory, sag, swell
+from mainsight.signals.scenes.draw import draw_scene
 from mainsight.signals.supply import SINE, barely_healthy, draw_harmonics, draw_supply, rms
-from mainsight.training.synthetic import draw_signal
 
 RATE_HZ = 12_800
 
@@ -17,16 +18,20 @@ def cycle_rms(samples):
 
 
 def test_one_seed_gives_one_signal():
-    first, again, other = (draw_signal(np.random.default_rng(s), RATE_HZ, 50) for s in (1, 1, 2))
+    first, again, other = (
+        draw_scene(np.random.default_rng(s), RATE_HZ, 50).supply for s in (1, 1, 2)
+    )
     assert np.array_equal(first.samples, again.samples)
     assert not np.array_equal(first.samples, other.samples)
 
 
 @pytest.mark.parametrize(("rate_hz", "line_hz"), [(3200, 50), (15_360, 60), (51_200, 50)])
 def test_every_drawn_signal_is_finite_at_any_rate(rate_hz, line_hz):
-    signals = [draw_signal(np.random.default_rng(seed), rate_hz, line_hz) for seed in range(200)]
-    assert all(np.abs(signal.samples).max() < 5 for signal in signals)
-    assert {signal.kind for signal in signals} == set(DISTURBANCES)
+    scenes = [draw_scene(np.random.default_rng(seed), rate_hz, line_hz) for seed in range(300)]
+    assert all(np.abs(scene.supply.samples).max() < 8 for scene in scenes)
+    taught = {(truth.group, truth.label) for scene in scenes for truth in scene.truths}
+    assert taught >= {(g, r.label) for g in BUILT_IN for r in BUILT_IN[g] if r.label != "unknown"}
+    assert max(len({t.group for t in scene.truths if t.label}) for scene in scenes) >= 3
 
 
 def test_distortion_has_the_asked_thd_and_no_fundamental():
@@ -53,12 +58,12 @@ def test_a_transient_has_the_asked_peak_and_starts_on_time(add):
         assert np.abs(added[: int(0.198 * RATE_HZ)]).max() < 0.01
 
 
-@pytest.mark.parametrize(("kind", "size"), [("sag", 0.5), ("swell", 1.5), ("interruption", 0.02)])
-def test_an_rms_event_reaches_the_asked_level(kind, size):
+@pytest.mark.parametrize(("add", "size"), [(sag, 0.5), (swell, 1.5), (interruption, 0.02)])
+def test_an_rms_event_reaches_the_asked_level(add, size):
     reached = []
     for seed in range(21):
         rng = np.random.default_rng(seed)
-        signal = DISTURBANCES[kind](rng, draw_supply(rng, RATE_HZ, 50, 0.6), (0.1, 0.5), size)
+        signal = add(rng, draw_supply(rng, RATE_HZ, 50, 0.6), (0.1, 0.5), size)
         levels = cycle_rms(signal.samples[: int(0.5 * RATE_HZ)])
         reached.append(levels.max() if size > 1 else levels.min())
     assert np.median(reached) == approx(size, abs=0.04)

@@ -10,11 +10,12 @@ from mainsight.codegen.library import library_sources
 from mainsight.device.link import RefusedError
 from mainsight.errors import InputError
 from mainsight.model.design import ADC_BITS, CUMULANT_WINDOWS, ORDERS, Design
-from mainsight.model.features import FEATURES
+from mainsight.model.features import BURST_FEATURES, FEATURES
 from mainsight.model.filter_design import design_cumulant, design_filter
 from mainsight.model.formats import Cumulant, Filter, Section
 from mainsight.model.model import Model
-from mainsight.model.network import COORDINATE_LIMIT, Input, Network, Neuron
+from mainsight.model.network import COORDINATE_LIMIT, GROUPS, Input, Neuron
+from mainsight.model.rules import network_of, whole_window_networks
 from mainsight.model.stages import stages_of
 
 SMALL = Model(
@@ -30,7 +31,7 @@ SMALL = Model(
         error_codes=0.0356,
     ),
     Cumulant(limit=65504, square_shift=6, floor=12800),
-    Network(
+    whole_window_networks(
         (Input("kurtosis_max", 0, 512), Input("kurtosis_min", -128, 1024)),
         (
             Neuron("healthy", 250_000, (0, -64)),
@@ -42,9 +43,9 @@ SMALL = Model(
 """Written out in full, so that no change to design or training moves it."""
 
 
-def designed(design, network=SMALL.network):
+def designed(design, networks=SMALL.networks):
     filter_ = design_filter(design)
-    return Model(design, filter_, design_cumulant(design, filter_), network)
+    return Model(design, filter_, design_cumulant(design, filter_), networks)
 
 
 def random_design(rng):
@@ -59,13 +60,21 @@ def random_design(rng):
     return Design(line_hz, rate_hz, bits, order, corner_hz, window)
 
 
-def random_network(rng, neurons):
-    features = rng.permutation(list(FEATURES))[: rng.integers(1, len(FEATURES) + 1)]
+def random_networks(rng, neurons):
+    """Some of the groups, each with some of the features that it may use."""
+    groups = [group for group in GROUPS if group == "shape" or rng.random() < 0.75]
+    return tuple(random_network(rng, group, neurons) for group in groups)
+
+
+def random_network(rng, group, neurons):
+    allowed = [name for name in FEATURES if (name in BURST_FEATURES) == (group == "transient")]
+    features = rng.permutation(allowed)[: rng.integers(1, 25)]
     inputs = [
         Input(str(f), int(rng.integers(-500, 500)), int(rng.integers(8000))) for f in features
     ]
     weights = rng.integers(-COORDINATE_LIMIT, COORDINATE_LIMIT + 1, (neurons, len(inputs)))
-    return Network(
+    return network_of(
+        group,
         tuple(inputs),
         tuple(
             Neuron(f"class {rng.integers(20)}", int(2 ** rng.uniform(10, 32)), tuple(row))
@@ -78,7 +87,7 @@ def random_network(rng, neurons):
 def accepted_models(draw):
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     try:
-        return designed(random_design(rng), random_network(rng, int(rng.integers(2, 301))))
+        return designed(random_design(rng), random_networks(rng, int(rng.integers(2, 301))))
     except InputError:
         reject()
 

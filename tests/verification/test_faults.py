@@ -62,13 +62,13 @@ def test_a_wrong_shift_is_found_in_the_sum_that_it_halves(locate):
 
 def test_a_changed_tie_break_is_found_in_the_winning_neuron(locate):
     found = locate(FAULTS["tie-break"], short=False)
-    assert found.stage == "classifier.neuron"
+    assert found.stage.endswith(".neuron")
     assert found.actual > found.reference
 
 
 def test_a_wrong_weight_is_found_even_in_a_neuron_that_no_vector_visits():
-    found = on_host(("mainsight_classifier.c", r"(, )(-?\d+)(?=\}\},\n\};\n/\* clang)", one_more))
-    assert (found.vector, found.stage) == ("every neuron", "classifier.distance")
+    found = on_host(("mainsight_classifier.c", r"(, )(\d+)(?=(, \d+){4},\n\};\n\nconst)", one_more))
+    assert (found.vector, found.stage) == ("every neuron", "modulation.distance")
 
 
 def test_a_fault_in_the_hand_written_c_is_found_at_the_first_half_cycle():

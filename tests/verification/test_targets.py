@@ -14,7 +14,7 @@ from mainsight.toolchain.image import build_image
 from mainsight.verification import vectors
 from mainsight.workflows.verify import verify
 from tests.tools import need
-from tests.verification.models import SMALL, designed, random_design, random_network, replaying
+from tests.verification.models import SMALL, designed, random_design, random_networks, replaying
 
 CORNERS = [
     (Design(50, 3200, 8, 1, 150, 8), 2),
@@ -26,7 +26,7 @@ def random_model(seed):
     rng = np.random.default_rng(seed)
     while True:
         try:
-            return designed(random_design(rng), random_network(rng, int(rng.integers(2, 301))))
+            return designed(random_design(rng), random_networks(rng, int(rng.integers(2, 301))))
         except InputError:
             continue
 
@@ -71,7 +71,7 @@ def test_every_processor_is_exact(compiler):
 @pytest.mark.parametrize(("design", "neurons"), CORNERS)
 def test_the_smallest_and_largest_configurations_are_exact(design, neurons):
     assert (
-        verify(designed(design, random_network(np.random.default_rng(0), neurons))).failures == []
+        verify(designed(design, random_networks(np.random.default_rng(0), neurons))).failures == []
     )
 
 

@@ -40,12 +40,29 @@ def test_each_recording_counts_once(folder):
     assert [mistake["case"] for mistake in result["mistakes"]] == [str(folder / "sag/misfiled.wav")]
 
 
+def test_every_part_of_a_mixture_is_scored(tmp_path):
+    write(tmp_path / "sag+notch" / "both.wav", example("sag", "notch"))
+    write(tmp_path / "sag+notch" / "one.wav", example("sag"))
+    write(tmp_path / "sag" / "more.wav", example("sag", "oscillatory"))
+    result = evaluate(tmp_path)
+    assert {name: one.recall for name, one in result.classes.items()} == {"sag": 1, "notch": 0.5}
+    assert {one.reported for one in result.mistakes} == {"sag", "oscillatory+sag"}
+
+
+def test_a_folder_is_judged_at_one_level_as_a_board_would(tmp_path):
+    for number in range(3):
+        write(tmp_path / "healthy" / f"{number}.wav", example())
+    write(tmp_path / "sag" / "throughout.wav", 0.7 * example())
+    write(tmp_path / "swell" / "throughout.wav", 1.2 * example())
+    assert evaluate(tmp_path).accuracy == 1
+
+
 def test_a_bad_file_is_named_and_counted_and_the_rest_are_judged(folder, capsys):
     (folder / "sag" / "broken.wav").write_text("not a sound")
     write(folder / "sag" / "sixty.wav", example("sag", line_hz=60))
     in_process("evaluate", folder)
     out, err = capsys.readouterr()
-    assert "Accuracy: 90.0% (9 of 10)" in out and "Left out: 2" in out
+    assert "Accuracy: 90.0% (9 of 10), with 2 more left out" in out
     assert "broken.wav" in err and "holds 60 Hz mains" in err
 
 

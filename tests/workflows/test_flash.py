@@ -113,7 +113,7 @@ def test_a_running_pico_is_touched_and_keeps_its_events_and_calibration(bench, c
 
 def test_what_is_not_given_stays_as_it_is_on_the_board(nucleo):
     with Link(nucleo.port) as link:
-        old = replace(link.hello, line_hz=60, phases=3, thresholds=Thresholds(sag=0.8).fixed())
+        old = replace(link.hello, line_hz=60, phases=3, thresholds=Thresholds(sag=0.8).fixed()[:4])
     model, phases, thresholds = Request(thresholds={"swell": 1.2}).settle(old)
     assert (model.line_hz, phases) == (60, 3)
     assert thresholds.fixed() == Thresholds(sag=0.8, swell=1.2).fixed()

@@ -105,7 +105,7 @@ def test_the_live_view_shows_volts_events_and_advice_within_the_terminal():
         console.print(view)
     screen = [" ".join(line.split()) for line in capture.get().splitlines()]
     assert len(screen) < 24
-    for part in "L1 230.0 V 1.000 50.00", "L2 sag running", "L1 sag", "input is clipped":
+    for part in "L1 230.0 V 1.000 50.00", "L2 interruption running", "L1 sag", "input is clipped":
         assert any(part in line for line in screen), screen
 
 

@@ -46,7 +46,7 @@ def test_the_refined_model_in_c_puts_unseen_signals_in_their_interval(seeds):
     shares = []
     for seed in range(seeds):
         model = train_builtin(Design(), Recipe(seed=seed, paper=True)).model
-        windows = np.vstack([Sensor(model, LEVEL).process(x).windows for x in codes])
+        windows = np.vstack([Sensor(model, LEVEL).process(x, finish=True).windows for x in codes])
         labels = np.array(model.classes)[windows[:, WINDOW_FIELDS.index("label")]]
         shares.append(np.mean(labels == expected))
     print(f"mean {np.mean(shares):.1%}, lowest {min(shares):.1%}")
@@ -63,7 +63,7 @@ def test_one_command_draws_every_figure_and_saves_every_network(tmp_path, capsys
     in_process("paper", "-o", tmp_path, "--json")
     records = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     models = [load_model(tmp_path / f"{record['network']}.json") for record in records]
-    assert [len(model.network.neurons) for model in models] == [4, 4, 6, 6, 6, 8]
+    assert [len(model.network("shape").neurons) for model in models] == [4, 4, 6, 6, 6, 8]
     assert all(record["taught"] == 90 and record["accuracy"] > 0.6 for record in records)
     for name in "figure1", "figure2", "figure3", "figure4", "refined", "u-matrix":
         assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")

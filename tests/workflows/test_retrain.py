@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,8 +11,9 @@ from mainsight.training.labelled import Take
 from mainsight.workflows.cases import Case, find_cases
 from mainsight.workflows.evaluate import evaluate
 from mainsight.workflows.retrain import add_classes, hold_out
+from tests.acceptance.capture_signals import CAPTURE_KINDS, capture
 from tests.acceptance.exam_signals import KINDS, disturb, healthy_supply
-from tests.labelled import RATE_HZ, in_process, labelled_folder, labelled_store, novel
+from tests.labelled import RATE_HZ, in_process, labelled_folder, labelled_store, novel, write
 
 LEVEL = round(256_000 / np.sqrt(2))
 
@@ -37,6 +39,34 @@ def test_a_class_is_learned_from_twenty_examples(added, kind, least):
     assert evaluate(unseen, added.fit.model).accuracy >= least
 
 
+def test_a_class_joins_one_group_and_is_found_beside_the_others(added):
+    model, rng = added.fit.model, np.random.default_rng(6)
+    groups = {net.group: {neuron.label for neuron in net.neurons} for net in model.networks}
+    assert [group for group in groups if "arcing" in groups[group]] == ["shape"]
+    assert [group for group in groups if "motor start" in groups[group]] == ["level"]
+    time_s = np.arange(round(1.6 * RATE_HZ)) / RATE_HZ
+    flutter = 1 + 0.03 * np.sin(2 * np.pi * 9 * time_s)
+    ring = 0.8 * np.exp(-abs(time_s - 0.7) / 0.004) * np.sin(2 * np.pi * 700 * (time_s - 0.7))
+    mixed = [
+        case("arcing+flicker+oscillatory", novel(rng, "arcing") * flutter + ring * (time_s > 0.7))
+        for _ in range(30)
+    ]
+    assert min(score.recall for score in evaluate(mixed, model).classes.values()) >= 0.9
+
+
+@pytest.mark.soak
+def test_captures_of_ten_cycles_reach_99_percent_after_retraining_on_their_kind(tmp_path):
+    rng = np.random.default_rng(7)
+    for folder, count in ("taught", 40), ("unseen", 200):
+        for kind, number in product(CAPTURE_KINDS, range(count)):
+            samples = capture(rng, kind, 50, rng.uniform(30, 55))
+            write(tmp_path / folder / kind / f"{number}.wav", samples)
+    model = add_classes(find_cases([tmp_path / "taught"]), Design()).fit.model
+    accuracy = evaluate(tmp_path / "unseen", model).accuracy
+    print(f"{accuracy:.2%}")
+    assert accuracy >= 0.99
+
+
 def test_the_built_in_types_are_not_forgotten(added):
     rng, exam = np.random.default_rng(3), []
     for kind in ("healthy", *KINDS) * 15:
@@ -53,6 +83,8 @@ def test_the_report_compares_both_models_on_held_out_events(added):
     assert added.held_out.count == added.previous.count == 10
     assert added.held_out.model != added.fit.model.hash
     assert added.held_out.accuracy >= 0.8
+    assert added.elsewhere.count == 80
+    assert added.elsewhere.accuracy >= 0.8
     assert (added.previous.model, added.previous.accuracy) == (choose_model(None, 50).hash, 0)
     assert ("sag", "motor start") in [(change.old, change.new) for change in added.changes]
 
@@ -81,7 +113,7 @@ def test_pitfall_11_a_fresh_model_has_the_users_names_even_for_a_rare_class(tmp_
     assert "Held-out accuracy: 100.0% (7 of 7)" in capsys.readouterr().out
     assert name in image.read_text(encoding="utf-8")
     fresh = load_model(model)
-    assert {neuron.label for neuron in fresh.network.neurons} == {"arcing", "healthy", name}
+    assert {n.label for net in fresh.networks for n in net.neurons} == {"arcing", "healthy", name}
     assert evaluate(find_cases([tmp_path / "unseen"]), fresh).accuracy >= 0.9
 
 

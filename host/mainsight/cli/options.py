@@ -59,6 +59,14 @@ Interruption = Annotated[
     float,
     typer.Option("--interruption", metavar="PU", help="A sag under this RMS is an interruption."),
 ]
+Step = Annotated[
+    float,
+    typer.Option(metavar="PU", help="Inside a steady sag or swell, a step of this is an event."),
+]
+Frequency = Annotated[
+    float,
+    typer.Option(metavar="PU", help="A frequency this far from nominal for a second is an event."),
+]
 Hysteresis = Annotated[
     float,
     typer.Option(metavar="PU", help="A sag or swell ends this far back inside its threshold."),

@@ -19,18 +19,34 @@ def print_warnings(warnings: Sequence[str]) -> None:
 
 
 def print_confusion(result: "Evaluation") -> None:
+    """With mixtures, the classes are scored in a table of their own."""
     columns = list(next(iter(result.confusion.values())))
-    rows = [
-        [
+    rows = {
+        label: [label, *(n or "." for n in row.values())] for label, row in result.confusion.items()
+    }
+    marks = {
+        name: [f"{score.recall:.1%}", "-" if score.precision is None else f"{score.precision:.1%}"]
+        for name, score in result.classes.items()
+    }
+    if rows.keys() == marks.keys():
+        heading = ["label \\ reported", *columns, "recall", "precision"]
+        output.print_table(heading, [rows[label] + marks[label] for label in rows])
+        return
+    wrong = [
+        (
             label,
-            *(count or "." for count in result.confusion[label].values()),
-            f"{score.recall:.1%}",
-            "-" if score.precision is None else f"{score.precision:.1%}",
-        ]
-        for label, score in result.classes.items()
+            sum(row.values()),
+            row[label],
+            ", ".join(f"{n} {name}" for name, n in row.items() if n and name != label),
+        )
+        for label, row in result.confusion.items()
     ]
-    output.print_table(["label \\ reported", *columns, "recall", "precision"], rows)
+    output.print_table(["label", "cases", "right", "reported instead"], wrong)
+    print()
+    parts = [[name, result.classes[name].count, *mark] for name, mark in marks.items()]
+    output.print_table(["part", "cases", "recall", "precision"], parts)
 
 
 def accuracy_text(result: "Evaluation") -> str:
-    return f"{result.accuracy:.1%} ({result.count - len(result.mistakes)} of {result.count})"
+    text = f"{result.accuracy:.1%} ({result.count - len(result.mistakes)} of {result.count})"
+    return f"{text}, with {result.left_out} more left out" if result.left_out else text

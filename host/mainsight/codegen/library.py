@@ -2,24 +2,21 @@
 
 from mainsight.codegen.templates import render_folder
 from mainsight.folders import data_folder, read_folder
-from mainsight.model.features import FEATURES
+from mainsight.model import features
+from mainsight.model.design import WORK_BITS
 from mainsight.model.model import Model
-from mainsight.model.network import COORDINATE_LIMIT, GAIN_BITS
-from mainsight.model.sizes import sizes_of
-from mainsight.model.stages import stages_of
-
-_GAUGES = {
-    "impulsive": "transient",
-    "oscillatory": "transient",
-    "notch": "depth",
-    "harmonics": "distortion",
-    "flicker": "modulation",
-}
-"""What an event's magnitude measures, for the built-in waveform classes. For others, its peak."""
+from mainsight.model.network import COORDINATE_LIMIT, GAIN_BITS, GROUPS, Network
+from mainsight.model.sizes import residual_gain, sizes_of
+from mainsight.model.stages import optional_parts, stages_of
 
 
 def library_sources(model: Model) -> dict[str, str]:
     """File name to text. The files need nothing else."""
+    parts = optional_parts(model)
+
+    def used(catalogue: dict[str, str]) -> list[str]:
+        return [name for name in model.features if name in catalogue]
+
     kernels = render_folder(
         "kernels",
         model=model,
@@ -27,13 +24,36 @@ def library_sources(model: Model) -> dict[str, str]:
         filter=model.filter,
         sections=[(section, model.filter.shifts(section)) for section in model.filter.sections],
         cumulant=model.cumulant,
-        network=model.network,
+        residual_shift=model.filter.residual_bits + model.adc_bits - WORK_BITS,
+        residual_gain=residual_gain(model),
         sizes=sizes_of(model.design),
         stages=stages_of(model),
-        features=FEATURES,
-        gauges={name: _GAUGES.get(name, "peak") for name in model.classes},
+        parts=parts,
+        meanings=features.FEATURES,
+        cycle_features=used(features.CYCLE_FEATURES),
+        burst_features=used(features.BURST_FEATURES),
+        window_features=used(features.LEVEL_FEATURES | features.WHOLE_WINDOW_FEATURES),
+        networks={group: model.network(group) for group in GROUPS},
+        rows={network.group: _rows(model, network) for network in model.networks},
+        most_inputs=max(-(-len(network.inputs) // 2) * 2 for network in model.networks),
         class_name_bytes=len("".join(model.classes).encode()),
         gain_bits=GAIN_BITS,
         coordinate_limit=COORDINATE_LIMIT,
     )
-    return read_folder(data_folder("c_core") / "sensor") | kernels
+    core = read_folder(data_folder("c_core") / "sensor")
+    return {
+        name: text for name, text in core.items() if parts["handmade"] or "handmade" not in name
+    } | kernels
+
+
+def _rows(model: Model, network: Network) -> list[list[int]]:
+    """The neurons as mainsight_classifier.c lays them out."""
+    padding = (0,) * (len(network.inputs) % 2)
+    return [
+        [
+            *(weight + COORDINATE_LIMIT for weight in neuron.weights + padding),
+            model.classes.index(neuron.label),
+            *divmod(neuron.reach, 1 << 16),
+        ]
+        for neuron in network.neurons
+    ]

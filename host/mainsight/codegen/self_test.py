@@ -74,5 +74,5 @@ def _codes(parts: list[Part], phase_step: int, adc_bits: int) -> list[int]:
 def _checksum(values: list[int]) -> int:
     total = 0
     for value in values:
-        total = ((total ^ total >> 15) * 2654435761 + value) % _WORD
+        total = (total * 65599 + value) % _WORD % 65521
     return total

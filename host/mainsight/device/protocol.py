@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 
 from mainsight.arrays import Codes
+from mainsight.model.thresholds import STANDARD
 
 VERSION = 1
 BAUD = 921_600
@@ -49,6 +50,13 @@ class Hello(Line, frozen=True, tag="hello"):
     nominal_mv: Count  # 0 where no voltage was declared
     levels: tuple[int, ...]  # 0 for a phase that is not calibrated
     crystal: bool  # without one, frequencies and durations may be 1 % out
+    step_threshold: int = STANDARD.fixed()[-2]
+    frequency_threshold: int = STANDARD.fixed()[-1]
+
+    @property
+    def all_thresholds(self) -> tuple[int, ...]:
+        """The fields of `mainsight_thresholds_t`."""
+        return (*self.thresholds, self.step_threshold, self.frequency_threshold)
 
     @property
     def hash(self) -> str:

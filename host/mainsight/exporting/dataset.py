@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 
 from mainsight.errors import InputError
 from mainsight.exporting.entries import COLUMNS, Entry, Exported, origin, scale_of
-from mainsight.model.features import FEATURES
 from mainsight.progress import Progress
 from mainsight.recordings.formats.arrays_writer import write_npz
-from mainsight.replay import fingerprint
+from mainsight.replay import FINGERPRINT_FEATURES, fingerprint
 from mainsight.sensor.results import EVENT_QUANTITIES
 from mainsight.store.records import Waveform
 from mainsight.store.store import Store
@@ -59,7 +58,7 @@ def write_dataset(
     keys = *COLUMNS, "X", "names", "onsets", "lengths"
     arrays: dict[str, Any] = {_NAMES.get(key, key): _column(rows, key) for key in keys}
     arrays |= {"rate_hz": rate_hz, "line_hz": line_hz, "nominal_rms": 1.0, **origin(store)}
-    arrays["feature_names"] = [*FEATURES, "duration"]
+    arrays["feature_names"] = [*FINGERPRINT_FEATURES, "duration"]
     width = int(arrays["lengths"].max())
 
     def waveforms() -> Iterator[NDArray[np.float32]]:

@@ -23,7 +23,7 @@ class Request:
     compiler: Compiler = Compiler.ZIG
 
     def settle(self, old: Hello | None) -> tuple[Model, int, Thresholds]:
-        kept = Thresholds(*(value / PU for value in old.thresholds)) if old else STANDARD
+        kept = Thresholds(*(value / PU for value in old.all_thresholds)) if old else STANDARD
         return (
             self.model or choose_model(None, self.line_hz or (old.line_hz if old else None)),
             self.phases if self.phases is not None else old.phases if old else 1,

@@ -4,6 +4,7 @@ docs/numerics.md gives the reasoning. A value that is not listed is smaller than
 """
 
 import math
+from collections.abc import Sequence
 
 from mainsight.errors import InputError
 from mainsight.model.design import WORK_BITS, Design
@@ -17,12 +18,21 @@ from mainsight.model.formats import (
     SCALED_END,
     SCALED_MIN,
     TYPE_NAMES,
+    UINT16,
     UINT32,
     Bound,
 )
 from mainsight.model.model import Model
 from mainsight.model.network import COORDINATE_LIMIT, GAIN_BITS, Network
-from mainsight.model.sizes import BIAS_LIMIT, LEVEL_RANGE, TIME_BITS, sizes_of
+from mainsight.model.sizes import (
+    BIAS_LIMIT,
+    LEVEL_RANGE,
+    REMAINDER_LIMIT,
+    TIME_BITS,
+    residual_gain,
+    sizes_of,
+)
+from mainsight.model.stages import optional_parts
 
 _CODE = 1 << (WORK_BITS - 1)  # the largest work code
 _SWING = _CODE + (BIAS_LIMIT >> 12)  # the furthest that one can be from the bias
@@ -40,8 +50,9 @@ def prove(model: Model) -> list[Bound]:
         *filter_bounds(model.design, model.filter),
         *_cumulant_bounds(model),
         *_cycle_bounds(model.design),
-        *_shape_bounds(model.design),
-        *_classifier_bounds(model.network),
+        *_remainder_bounds(model),
+        *_view_bounds(model),
+        *_classifier_bounds(model.networks),
     ]
     for bound in bounds:
         if bound.worst > bound.limit:
@@ -73,6 +84,8 @@ def _malformed(model: Model) -> str | None:
             return f"section {n} of its filter is unstable, so its states would wrap"
     if not 1 <= model.cumulant.square_shift < 32:
         return f"it shifts squares by {model.cumulant.square_shift} bits, outside 1 to 31"
+    if filter_.residual_bits + model.adc_bits < WORK_BITS:
+        return "its filter's output is coarser than a 12-bit code"
     if model.cumulant.floor < SCALED_MIN:
         return f"its variance floor is under {SCALED_MIN}, so kurtosis could divide by zero"
     return None
@@ -125,35 +138,59 @@ def _cycle_bounds(design: Design) -> list[Bound]:
     )
 
 
-def _shape_bounds(design: Design) -> list[Bound]:
-    sizes = sizes_of(design)
-    fewest = sizes.shortest_half / 2**TIME_BITS
-    step = math.pi / fewest
-    # The resonator starts with the sine's slope alone, so up to a step of the cosine joins it.
-    wave = math.hypot(_SINE + step * _COSINE, _COSINE) * _ROUNDING
-    rest = _SWING + wave + 1
-    energy = sizes.half_capacity * rest**2 / 2**sizes.energy_shift
+def _remainder_bounds(model: Model) -> list[Bound]:
+    sizes = sizes_of(model.design)
+    step = math.pi / (sizes.shortest_half / 2**TIME_BITS)
+    # Each part of the fit has another fit's even part taken off it.
+    wave = math.hypot(2 * _COSINE, 2 * _COSINE) * (1 + step) * _ROUNDING
     peak_gain = 2**42 / LEVEL_RANGE[0] * 181 / 2**14
     turn = step**2 * 2**sizes.turn_bits
-    # The largest sum of sizes, that of `swings`, has ten for each cycle, and a floor.
-    sum_of_sizes = 11 * design.window_frames * _SIZE
+    formats = model.cumulant
+    power = model.design.cumulant_window * ((formats.limit**2 >> formats.square_shift) + 1)
     return _bounds(
-        "shape",
+        "remainder",
         ("wave", INT32, "Q16 work codes", 65536 * wave),
         ("turn_product", INT32, f"Q{sizes.turn_bits + 2} work codes", 4 * wave * turn),
-        ("remainder", INT16, "work codes", rest),
-        ("edge", INT16, "Q1 work codes", 4 * rest),
-        ("departure_product", INT32, "work codes²", (2 * rest) ** 2),
-        ("energy", UINT32, "work codes², shifted", energy),
-        ("mean_square", UINT32, "Q0 to Q4 work codes²", 16 * rest**2 * (fewest + 2) / fewest),
-        ("size_product", UINT32, "Q20 to Q22 pu", _SIZE * peak_gain),
-    ) + _bounds("feature", ("logarithm_input", INT32, "Q12 pu", sum_of_sizes))
+        ("residual_rms", UINT16, "Q4 work codes", math.sqrt(power) * residual_gain(model) / 4096),
+        ("size_product", UINT32, "Q20 to Q24 pu", _SIZE * peak_gain),
+    )
 
 
-def _classifier_bounds(network: Network) -> list[Bound]:
-    product = max((32768 + abs(item.offset)) * item.gain for item in network.inputs)
+def _view_bounds(model: Model) -> list[Bound]:
+    sizes, value = sizes_of(model.design), 2 * REMAINDER_LIMIT
+    count = max(sizes.view_window, 2 * model.design.window_frames)
+    energy = max(sizes.view_window * value**2, sizes.most_samples * REMAINDER_LIMIT**2)
+    # A half cycle that is catching up has lost at most a quarter of the longest one.
+    fewest = (sizes.shortest_half - sizes.longest_half / 4) / 2**TIME_BITS - 1
+    bounds = _bounds(
+        "view",
+        ("value", INT16, "work codes", value),
+        ("energy", UINT32, "work codes², shifted", energy / 2**sizes.energy_shift),
+        ("mean_square", UINT32, "Q4 work codes²", 16 * value**2),
+        ("noise_product", UINT32, "Q7 work codes", sizes.most_samples * 2 * value * 140),
+        ("second", UINT32, "scaled to 10 bits", count * 2**20),
+        ("fourth", UINT32, "scaled to 10 bits", 8 * count * 2**20),
+        ("kurtosis", UINT16, "Q7", count * KURTOSIS_ONE * _ROUNDING),
+    )
+    bounds += _bounds(
+        "burst", ("peak", UINT16, "work codes", value * (3 + 2 * sizes.view_window / fewest))
+    )
+    if optional_parts(model)["handmade"]:
+        squares = sizes.most_samples * (2 * value) ** 2 / 2 ** (sizes.energy_shift + 4)
+        bounds += _bounds("handmade", ("energy", UINT32, "work codes², shifted", squares))
+    # The largest input of a logarithm is the hand-made `swings`: ten sizes a cycle, and a floor.
+    return bounds + _bounds(
+        "feature",
+        ("swing_product", INT32, "Q23 pu", _SIZE * 2048 * 4096 / 409),
+        ("logarithm_input", INT32, "Q12 pu", max(11 * model.design.window_frames, 15) * _SIZE),
+    )
+
+
+def _classifier_bounds(networks: Sequence[Network]) -> list[Bound]:
+    product = max((32768 + abs(item.offset)) * item.gain for n in networks for item in n.inputs)
     distance = max(
         sum((COORDINATE_LIMIT + abs(weight)) ** 2 for weight in neuron.weights)
+        for network in networks
         for neuron in network.neurons
     )
     # The probe reports the distance in an int32_t.

@@ -8,9 +8,10 @@ import msgspec
 from mainsight.arguments import StrPath
 from mainsight.errors import InputError
 from mainsight.model.model import Model
+from mainsight.model.version1 import Version1
 
 FORMAT = "mainsight-model"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 4 << 20
 
 
@@ -45,7 +46,9 @@ def load_model(path: StrPath) -> Model:
             f"version {VERSION}. Upgrade mainsight."
         )
     try:
-        model = msgspec.json.decode(text, type=Model)
+        model: Model | Version1 = msgspec.json.decode(
+            text, type=Version1 if header.version == 1 else Model
+        )
     except msgspec.DecodeError as error:
         raise InputError(f"{path} is damaged: {error}") from None
     if model.hash != header.hash:
@@ -53,7 +56,7 @@ def load_model(path: StrPath) -> Model:
             f"{path} is damaged or was edited: its content does not match its hash. "
             "Restore it, or train it again."
         )
-    return model
+    return model.migrated() if isinstance(model, Version1) else model
 
 
 def shipped_path(line_hz: int) -> Path:

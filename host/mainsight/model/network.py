@@ -1,11 +1,17 @@
-"""The nearest-neuron classifier in integers: feature scaling, neurons and their names."""
+"""One group's nearest-neuron classifier in integers, and the rules by which it raises events."""
 
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
 from mainsight.errors import InputError
-from mainsight.model.features import FEATURES
+from mainsight.model.features import BURST_FEATURES, FEATURES, WHOLE_WINDOW_FEATURES
+
+Group = Literal["level", "transient", "shape", "modulation"]
+GROUPS: tuple[Group, ...] = get_args(Group)
+"""Those that can have a network, in the order of mainsight_group_t."""
+
+Gauge = Literal["peak", "ring", "depth", "distortion", "modulation", "jump"]
 
 RMS_TYPES = ("sag", "interruption", "swell")
 """The classes that the RMS thresholds decide."""
@@ -33,22 +39,36 @@ class Input(Struct, frozen=True, forbid_unknown_fields=True):
 class Neuron(Struct, frozen=True, forbid_unknown_fields=True):
     label: str
     reach: Annotated[int, Meta(ge=0, lt=1 << 32)]
-    """A window whose nearest neuron is farther than this, squared, is `unknown`."""
+    """A point whose nearest neuron is farther than this, squared, is `unknown`."""
     weights: tuple[int, ...]
 
 
+class Rule(Struct, frozen=True, forbid_unknown_fields=True):
+    """A class begins an event once `votes` verdicts have found it at `least_pu` or more."""
+
+    label: str
+    gauge: Gauge
+    """What its size measures."""
+    least_pu: Annotated[float, Meta(ge=0, le=15)]
+    votes: Annotated[int, Meta(ge=1, le=255)]
+
+
 class Network(Struct, frozen=True, forbid_unknown_fields=True):
+    group: Group
     inputs: tuple[Input, ...]
     neurons: tuple[Neuron, ...]
+    rules: tuple[Rule, ...] = ()
+    """One for each of `raised`. The level's network only names events, and has none."""
+    hold_cycles: Annotated[int, Meta(ge=1, le=255)] = 10
+    """An event ends when its class has been absent for this long."""
 
     def __post_init__(self) -> None:
-        names = [item.feature for item in self.inputs]
-        if not names or len(set(names)) < len(names) or set(names) - set(FEATURES):
-            raise InputError(f"A network's inputs must be distinct and among {list(FEATURES)}.")
+        names = self.features
+        allowed = [f for f in FEATURES if (f in BURST_FEATURES) == (self.group == "transient")]
+        if not names or len(set(names)) < len(names) or set(names) - set(allowed):
+            raise InputError(f"The {self.group} network's inputs must be distinct, from {allowed}.")
         if not 1 <= len(self.neurons) <= MAX_NEURONS:
             raise InputError(f"A network has 1 to {MAX_NEURONS} neurons, not {len(self.neurons)}.")
-        if len(self.classes) > MAX_CLASSES:
-            raise InputError(f"A network has up to {MAX_CLASSES} classes, not {len(self.classes)}.")
         for index, neuron in enumerate(self.neurons):
             check_label(neuron.label)
             if len(neuron.weights) != len(names):
@@ -58,17 +78,27 @@ class Network(Struct, frozen=True, forbid_unknown_fields=True):
                     f"Neuron {index} has a weight beyond ±{COORDINATE_LIMIT}, "
                     "so its distances would not fit 32 bits."
                 )
+        needed = raised(self.group, [neuron.label for neuron in self.neurons])
+        if sorted(rule.label for rule in self.rules) != needed:
+            raise InputError(f"The {self.group} network needs one rule for each of {needed}.")
 
     @property
-    def classes(self) -> tuple[str, ...]:
-        """Class names by their index in C, which never depends on the order of the neurons."""
-        own = {neuron.label for neuron in self.neurons} - set(FIXED_CLASSES)
-        return (*FIXED_CLASSES, *sorted(own))
+    def features(self) -> tuple[str, ...]:
+        return tuple(item.feature for item in self.inputs)
+
+    @property
+    def sees_edges(self) -> bool:
+        return not WHOLE_WINDOW_FEATURES.keys().isdisjoint(self.features)
 
     def collapsed(self) -> list[int]:
         """Neurons that can never win, because an earlier one has the same integer weights."""
         weights = [neuron.weights for neuron in self.neurons]
         return [index for index, own in enumerate(weights) if weights.index(own) < index]
+
+
+def raised(group: Group, labels: list[str]) -> list[str]:
+    """The classes for which a network with neurons of these labels raises events."""
+    return [] if group == "level" else sorted({*labels} - {*FIXED_CLASSES} | {"unknown"})
 
 
 def check_label(label: str) -> None:

@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from mainsight.model.design import Design
+from mainsight.model.design import WORK_BITS, Design
+from mainsight.model.model import Model
 
 LEVEL_ONE = 256
 """Levels and the bias are ADC codes times this."""
@@ -18,13 +19,27 @@ LEVEL_RANGE = (16 << 16, 2048 << 16)
 """Of the nominal RMS, in Q16 work codes."""
 
 
+REMAINDER_LIMIT = 4095
+"""Work codes. The views of the remainder are within twice this."""
+
+HINDSIGHT = 6
+"""A transient is judged this many half cycles after it."""
+
+SHAPE_CYCLES = 5
+
+
 @dataclass(frozen=True)
 class Sizes:
+    """mainsight_config.h says what each is."""
+
     nominal_level: int
     nominal_half: int
     half_capacity: int
-    shape_step: int
-    energy_shift: int
+    view_window: int
+    edge_lag: int
+    slope_lag: int
+    phase_reach: int
+    close_up_step: int
     turn_bits: int
 
     @property
@@ -35,18 +50,49 @@ class Sizes:
     def longest_half(self) -> int:
         return self.nominal_half // 40 * 49
 
+    @property
+    def most_samples(self) -> int:
+        """In a half cycle that is catching up with a phase jump."""
+        return 5 * self.half_capacity // 4 + 1
+
+    @property
+    def past_samples(self) -> int:
+        early = self.view_window + max(2 * self.edge_lag, 3 * self.phase_reach)
+        return (4 * self.longest_half >> TIME_BITS) + 1 + early
+
+    @property
+    def noise_lag(self) -> int:
+        return min(self.close_up_step, self.view_window)
+
+    @property
+    def energy_shift(self) -> int:
+        largest = max(4 * self.view_window, self.most_samples) * REMAINDER_LIMIT**2
+        return max(largest.bit_length() - 32, 0)
+
+    @property
+    def root_of_view_window(self) -> int:
+        """Q4."""
+        return round(16 * math.sqrt(self.view_window))
+
+
+def residual_gain(model: Model) -> int:
+    """From the root of the cumulant's sum of squares to the residual's RMS, in Q16 work codes."""
+    bits = model.cumulant.square_shift / 2 - model.filter.residual_bits + WORK_BITS - model.adc_bits
+    return round(2 ** (16 + bits) / math.sqrt(model.design.cumulant_window))
+
 
 def sizes_of(design: Design) -> Sizes:
     half = design.rate_hz / design.line_hz / 2
-    capacity = math.ceil(half * 49 / 40) + 3
     fastest_step = math.pi / (half * 32 / 40)
     return Sizes(
         nominal_level=round(design.nominal_peak_codes / math.sqrt(2) * LEVEL_ONE),
         nominal_half=round(half * 2**TIME_BITS),
-        half_capacity=capacity,
-        shape_step=round(half / 32),
-        # A remainder is under 2**13 work codes.
-        energy_shift=math.ceil(math.log2(capacity * 2**26)) - 32,
+        half_capacity=math.ceil(half * 49 / 40) + 3,
+        view_window=min(design.cumulant_window, round(half / 2)),
+        edge_lag=round(half / 16),
+        slope_lag=max(round(half / 64), 1),
+        phase_reach=max(round(half / 128), 1),
+        close_up_step=round(half / 32),
         # The resonator multiplies this by a wave of 15 bits.
         turn_bits=math.floor(15.9 - math.log2(fastest_step**2)),
     )

@@ -2,21 +2,48 @@
 
 from dataclasses import dataclass
 
-from mainsight.model.features import FEATURES
+from mainsight.model.features import BURST_FEATURES, FEATURES, HANDMADE_FEATURES, LEVEL_FEATURES
 from mainsight.model.model import Model
 
-CUMULANT_VALUES = ("power", "exponent", "fourth", "ratio_lowest", "ratio_span", "saturated")
-CYCLE_VALUES = (
-    *("fit.mean", "fit.power", "cycles.bias", "cycles.rms"),
-    *("fit.sine", "fit.cosine", "cycles.length", "cycles.start"),
+CUMULANT_VALUES = {
+    **{name: name for name in ("power", "exponent", "fourth")},
+    "ratio_lowest": "ratio.lowest",
+    "ratio_span": "ratio.span",
+    **{name: name for name in ("saturated", "power_max", "power_min")},
+}
+TRACKER_VALUES = (
+    *("fit.mean", "fit.power", "cycles.slow_bias", "cycles.bias", "cycles.rms"),
+    *("fit.sine", "fit.cosine", "cycles.even_sine", "cycles.even_cosine"),
+    *("cycles.length", "cycles.start"),
 )
-HALF_VALUES = (
-    "rms",
-    *("distortion", "peak_out", "peak_in"),
+SHAPE_VALUES = ("rms", "crest", "distortion", "peak", "noise", "hiss", "depth")
+BURST_VALUES = ("passed", "strength", "novelty_rms", "novelty")
+MOMENT_VALUES = ("up", "down", "rms", "quiet", "skewness", "kurtosis")
+HANDMADE_VALUES = (
+    *("peak_out", "peak_in", "novel", "novel_up", "novel_down"),
     *("edge_rms", "edge_mean", "span", "lead", "middle", "tail"),
-    *("novel", "novel_up", "novel_down"),
 )
-CLASSIFIER_VALUES = ("distance", "neuron", "label")
+VERDICT_VALUES = ("distance", "neuron", "label")
+
+
+def _views(prefix: str, *others: str) -> set[str]:
+    return {name for name in FEATURES if name.startswith(prefix)} | set(others)
+
+
+_NEEDED_BY = {
+    "steady": _views("steady_", "slope_ratio", "edge_ratio"),
+    "slope": _views("slope_"),
+    "detail": _views("detail_"),
+    "unsteady": _views("unsteady_"),
+    "filtered": _views("filtered_"),
+    "swings": set(LEVEL_FEATURES) - {"thd"},
+    "handmade": set(HANDMADE_FEATURES),
+}
+
+
+def optional_parts(model: Model) -> dict[str, bool]:
+    """Whether the model's features need each of the parts that the C can leave out."""
+    return {part: not names.isdisjoint(model.features) for part, names in _NEEDED_BY.items()}
 
 
 @dataclass(frozen=True)
@@ -28,7 +55,7 @@ class Stage:
     @property
     def unsigned(self) -> bool:
         """Whether the value may need all 32 bits, and so look negative in the probe's row."""
-        return self.name in ("cumulant.power", "cumulant.fourth")
+        return self.name in ("cumulant.fourth",) or self.name.startswith("cumulant.power")
 
 
 def stages_of(model: Model) -> list[Stage]:
@@ -39,22 +66,29 @@ def stages_of(model: Model) -> list[Stage]:
             stages.append(Stage(f"biquad.{state}{index + 1}", c_value))
     stages.append(Stage("biquad.residual", "sensor->biquad.output"))
     stages += [
-        Stage(f"cumulant.{name}", f"sensor->cumulant.{name.replace('_', '.')}")
-        for name in CUMULANT_VALUES
+        Stage(f"cumulant.{name}", f"sensor->cumulant.{field}")
+        for name, field in CUMULANT_VALUES.items()
     ]
     stages += [
-        Stage(name, f"sensor->{name.replace('fit', 'cycles.fit[0]')}") for name in CYCLE_VALUES
+        Stage(name, f"sensor->{name.replace('fit', 'cycles.fit[0]')}") for name in TRACKER_VALUES
     ]
-    stages += [Stage(f"half.{name}", f"half->{name}") for name in HALF_VALUES]
-    stages += [
-        Stage(f"feature.{name}", f"sensor->features[MAINSIGHT_F_{name.upper()}]")
-        for name in FEATURES
-    ]
-    stages += [
-        Stage(f"point.{name}", f"sensor->classifier.point[{index}]")
-        for index, name in enumerate(model.features)
-    ]
-    stages += [
-        Stage(f"classifier.{name}", f"sensor->classifier.{name}") for name in CLASSIFIER_VALUES
-    ]
+    stages += _fields("half", "half->", SHAPE_VALUES)
+    stages += _fields("edge", "sensor->history.shapes[1].edge.", MOMENT_VALUES)
+    if optional_parts(model)["handmade"]:
+        stages += _fields(
+            "handmade", "sensor->history.handmade[MAINSIGHT_LATEST].", HANDMADE_VALUES
+        )
+    stages += _fields("half", "half->", BURST_VALUES)
+    stages += _fields("novelty", "burst->novelty.", MOMENT_VALUES)
+    stages += _fields("burst", "burst->", ("cover", "period"))
+    # A half cycle that ends with a frame is dealt with first.
+    for name in sorted(model.features, key=lambda name: name not in BURST_FEATURES):
+        stages.append(Stage(f"feature.{name}", f"sensor->features[MAINSIGHT_F_{name.upper()}]"))
+    for network in model.networks:
+        place = f"sensor->verdicts[MAINSIGHT_GROUP_{network.group.upper()}]."
+        stages += _fields(network.group, place, VERDICT_VALUES)
     return stages
+
+
+def _fields(stage: str, place: str, names: tuple[str, ...]) -> list[Stage]:
+    return [Stage(f"{stage}.{name}", place + name) for name in names]

@@ -1,4 +1,4 @@
-"""The Urms(1/2) thresholds of IEC 61000-4-30."""
+"""The thresholds of the groups that no network decides."""
 
 from dataclasses import astuple, dataclass
 
@@ -10,12 +10,15 @@ PU = 1 << 16
 
 @dataclass(frozen=True)
 class Thresholds:
-    """All in per-unit of the nominal RMS."""
+    """In per-unit: of the nominal frequency for the last, and of the nominal RMS for the rest."""
 
     sag: float = 0.9
     interruption: float = 0.1
     swell: float = 1.1
     hysteresis: float = 0.02
+    step: float = 0.1
+    """Inside a sag or swell that has held one level, a further step of this is an event."""
+    frequency: float = 0.04
 
     def __post_init__(self) -> None:
         ends_inside = self.sag + self.hysteresis < 1 < self.swell - self.hysteresis
@@ -28,6 +31,13 @@ class Thresholds:
             raise InputError(
                 "An event must be able to end at 1 pu: keep sag + hysteresis under 1, "
                 "swell - hysteresis over 1, and the hysteresis at 0 or more."
+            )
+        if not 0.01 <= self.step <= 1:
+            raise InputError(f"The step is per-unit, from 0.01 to 1, not {self.step:g}.")
+        if not 0.002 <= self.frequency <= 0.15:
+            raise InputError(
+                f"The frequency's threshold is a share of the nominal one, from 0.002 to 0.15, "
+                f"not {self.frequency:g}: write 0.04 for 4 %."
             )
 
     def fixed(self) -> tuple[int, ...]:

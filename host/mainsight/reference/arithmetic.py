@@ -85,5 +85,21 @@ class Real(Arithmetic):
         return math.sqrt(value)
 
 
+def per_mille(count: int) -> int:
+    """As Q12 per-unit."""
+    return count * 4096 // 1000
+
+
+def median(a: float, b: float, c: float) -> float:
+    return sorted((a, b, c))[1]
+
+
+def wrap(value: float, period: float) -> float:
+    """Adds or takes off periods, until `value` is within half a period of 0."""
+    while abs(2 * value) > period:
+        value -= period if value > 0 else -period
+    return value
+
+
 def clamp(value: float, limit: float) -> float:
     return max(-limit, min(value, limit))

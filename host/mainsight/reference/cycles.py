@@ -4,13 +4,14 @@ Samples are work codes. Times are Q12 samples from the first one, and a sample
 lasts from its own time to the next one's.
 """
 
+from collections import deque
 from dataclasses import dataclass
 from math import pi, sin
 
 import numpy as np
 
 from mainsight.model.sizes import BIAS_LIMIT, TIME_BITS, Sizes
-from mainsight.reference.arithmetic import Arithmetic, Array, clamp
+from mainsight.reference.arithmetic import Arithmetic, Array, clamp, median, wrap
 
 TIME_ONE = 1 << TIME_BITS
 BINS = 16
@@ -29,7 +30,8 @@ _MEAN_OF_SINE = round(_SINE.mean().item())
 class Fit:
     mean: float = 0  # Q8
     power: float = 0  # Q8
-    sine: float = 0  # Q4
+    raw_sine: float = 0  # Q4
+    sine: float = 0  # Q4, without the bias
     cosine: float = 0  # Q4
     crest: float = 0  # a time
 
@@ -39,7 +41,7 @@ class Follower:
     """Moves a little for one disturbed measurement, but believes an error that keeps its sign."""
 
     math: Arithmetic
-    calm_bits: int
+    damping_bits: int
     patience: int
     streak: int = 0
 
@@ -50,8 +52,19 @@ class Follower:
             self.streak = min(max(self.streak, 0) + 1, self.patience)
         else:
             self.streak = max(min(self.streak, 0) - 1, -self.patience)
-        calm: float = self.math.shift(clamp(error, limit), self.calm_bits)
-        return error if abs(self.streak) == self.patience else calm
+        damped: float = self.math.shift(clamp(error, limit), self.damping_bits)
+        return error if abs(self.streak) == self.patience else damped
+
+
+class Agreement:
+    """Moves an estimate only as far as the range of the last four measurements."""
+
+    def __init__(self) -> None:
+        self._measured = deque[float]([0] * 4, maxlen=4)
+
+    def __call__(self, estimate: float, measured: float) -> float:
+        self._measured.append(measured)
+        return median(min(self._measured), max(self._measured), estimate)
 
 
 def sample_at(time: float) -> int:
@@ -68,14 +81,17 @@ class Tracker:
         self.length: float = sizes.nominal_half
         self.dropped = 0  # samples that the C no longer holds; its times count from here
         self.bias: float = 0  # Q12
-        self.rms: float = 0  # Q4
+        self.slow_bias: float = 0
+        self.rms: float = 0  # Q4, as are the next three
+        self._slow_rms: float = 0
+        self.even_sine: float = 0
+        self.even_cosine: float = 0
         self.per_sample: float = 0  # 2**24 over the fitted half cycle's length in samples
         self.fit, self.before, self._older = Fit(), Fit(), Fit()
-        self._seen = self._found = self._live = 0
-        self._strong = False  # the latest fundamental was over about 0.88 pu
-        self._bias = Follower(math, calm_bits=6, patience=12)
-        self._period = Follower(math, calm_bits=3, patience=6)
-        self._phase = Follower(math, calm_bits=1, patience=3)
+        self._seen = self._found = self.live = 0
+        self._means, self._even_sines, self._even_cosines = Agreement(), Agreement(), Agreement()
+        self._period = Follower(math, damping_bits=3, patience=6)
+        self._phase = Follower(math, damping_bits=1, patience=3)
 
     @property
     def first(self) -> int:
@@ -86,6 +102,18 @@ class Tracker:
         """The sample that completes the half cycle."""
         return sample_at(self.start + self.length)
 
+    @property
+    def period(self) -> float:
+        """Of a cycle, in Q4 samples."""
+        period: float = self.math.shift(self.length, 7)
+        return period
+
+    @property
+    def crest(self) -> float:
+        """When the fundamental last peaked above zero, in Q4 samples."""
+        crest: float = self.math.shift(self.fit.crest - self.length * (self.fit.sine < 0), 8)
+        return crest
+
     def fit_half(self) -> None:
         """Updates `fit`, the bias and the RMS."""
         m = self.math
@@ -95,39 +123,53 @@ class Tracker:
         fit = self.fit = Fit(m.shift(total * per_sample, 16), m.shift(energy * per_sample, 16))
 
         mean = m.shift(fit.mean + self.before.mean, 1)
-        error = mean * 16 - self.bias
-        if not self._strong:
-            self._bias.streak = 0
-        step = self._bias.step(error, 16 << 12)
-        self.bias = clamp(self.bias + (error if self._seen <= ACQUISITION else step), BIAS_LIMIT)
-        self._seen += 1
-
-        bias = m.shift(self.bias, 4)
-        about_bias = m.shift(fit.power + self.before.power, 1) + m.shift(
-            bias * (bias - 2 * mean), 8
-        )
-        self.rms = m.sqrt(m.see("cycles.mean_square", max(about_bias, 0)))
-        fit.sine = m.shift(by_sine * per_sample, 29) - m.shift(bias * _MEAN_OF_SINE, 14)
+        self._follow_bias(mean)
+        self.rms = self._cycle_rms(mean)
+        fit.raw_sine = m.shift(by_sine * per_sample, 29)
+        fit.sine = fit.raw_sine - m.shift(m.shift(self.bias, 4) * _MEAN_OF_SINE, 14)
         fit.cosine = m.shift(by_cosine * per_sample, 29)
+        if self.live or self._seen <= ACQUISITION:
+            sines = m.shift(fit.raw_sine + self.before.raw_sine, 1)
+            cosines = m.shift(fit.cosine + self.before.cosine, 1)
+            self.even_sine = self._even_sines(self.even_sine, sines)
+            self.even_cosine = self._even_cosines(self.even_cosine, cosines)
         for name in ("mean", "power", "sine", "cosine"):
             m.see(f"fit.{name}", getattr(fit, name))
 
     def advance(self, level: float) -> None:
         """Follows phase and frequency. `level` is the nominal RMS in Q16."""
-        m = self.math
-        rms = m.shift(level, 12)
-        size = abs(self.fit.sine) + abs(self.fit.cosine)
+        m, fit, before = self.math, self.fit, self.before
         end = following = self.start + self.length
         m.see("cycles.bin_edge", self.length * BINS)
-        self._strong = size > rms + m.divide(rms, 4)
-        if size > m.divide(rms, 8):
-            self._live = min(self._live + 1, 3)
-            following += self._track()
+        half = abs(fit.sine) + abs(fit.cosine)
+        whole = m.divide(abs(fit.sine - before.sine) + abs(fit.cosine - before.cosine), 2)
+        self._slow_rms += m.shift(self.rms - self._slow_rms, 1 if self.rms > self._slow_rms else 4)
+        if min(half, whole) > m.shift(level, 15):
+            self.live = min(self.live + 1, 3)
+            following += self._track(self.rms < self._slow_rms - m.divide(self._slow_rms, 16))
         else:
-            self._live = 0
-            self.fit.crest = end
+            self.live = 0
+            fit.crest = end - m.divide(self.length, 2)
         self.start = following
         self.dropped = sample_at(min(following, end))
+
+    def _follow_bias(self, mean: float) -> None:
+        target = clamp(mean * 16, BIAS_LIMIT)
+        step = self.math.shift(clamp(target - self.slow_bias, 16 << 12), 6)
+        bias = self._means(self.bias + step, target)
+        if self._seen <= ACQUISITION:
+            self.bias = self.slow_bias = target
+        elif self.live:
+            self.bias, self.slow_bias = bias, self.slow_bias + step
+        self._seen += 1
+
+    def _cycle_rms(self, mean: float) -> float:
+        """About whichever bias is nearer to the mean; without its DC, if that is nearly all."""
+        m = self.math
+        offset = mean - m.shift(median(self.bias, self.slow_bias, mean * 16), 4)
+        power = m.shift(self.fit.power, 1) + m.shift(self.before.power, 1)
+        ac, dc = max(power - m.shift(mean * mean, 8), 0), m.shift(offset * offset, 8)
+        return m.sqrt(m.see("cycles.mean_square", ac if m.divide(dc, 8) > ac else ac + dc))
 
     def _integrals(self) -> tuple[float, float, float, float]:
         """Of the wave, the wave times the sine and the cosine, and its square."""
@@ -145,7 +187,7 @@ class Tracker:
         )
         return bins.sum().item(), by_sine, by_cosine, energy - (cut[0] * parts[0]).item()
 
-    def _track(self) -> float:
+    def _track(self, falling: bool) -> float:
         """How far the next half cycle should start from the end of this one."""
         m, fit, length = self.math, self.fit, self.length
         shortest, longest = self.sizes.shortest_half, self.sizes.longest_half
@@ -156,16 +198,16 @@ class Tracker:
         fit.crest = centre - m.shift(m.see("cycles.crest_product", turned), 8)
 
         half_period = m.divide(fit.crest - self._older.crest, 2)
-        plausible = self._live == 3 and shortest // 8 * 7 < half_period < longest // 8 * 9
-        if plausible and (self._strong or acquiring):
+        plausible = self.live == 3 and shortest // 8 * 7 < half_period < longest // 8 * 9
+        if plausible and (acquiring or not falling):
             error = half_period - length
             step = self._period.step(error, m.divide(length, 256))
             self.length = max(shortest, min(length + (error if acquiring else step), longest))
 
         late = fit.crest - centre
         late_before = self.before.crest + self.length - centre
-        if self._live > 1 and abs(late - late_before) < m.divide(length, 4):
-            late = m.divide(late + late_before, 2)
+        if self.live > 1:
+            late += m.divide(wrap(late_before - late, length), 2)
         step = self._phase.step(late, m.divide(length, 64))
         correction = (late if acquiring else step) + m.divide(self.length - length, 2)
         return clamp(correction, m.divide(length, 4))

@@ -1,90 +1,153 @@
-"""Turns a window's half cycles into features: logarithms of sizes, and of their ratios."""
+"""The features: logarithms of the cumulants of each view, and of their ratios."""
 
 from collections.abc import Sequence
+from math import copysign
 
-from mainsight.model.features import OCTAVE
-from mainsight.reference.arithmetic import Arithmetic
-from mainsight.reference.shape import Half, per_mille
+import numpy as np
 
+from mainsight.model.features import KURTOSIS_ONE, OCTAVE
+from mainsight.model.sizes import HINDSIGHT
+from mainsight.reference.arithmetic import Arithmetic, Array, per_mille
+from mainsight.reference.burst import Half, lasting_jump
+from mainsight.reference.remainder import Moments, moments
 
-def window_features(halves: Sequence[Half], m: Arithmetic) -> dict[str, float]:
-    """All but the two of kurtosis. `halves` are oldest first."""
-    groups = _of_rms, _of_distortion, _of_close_ups, _of_novelty
-    return {name: value for group in groups for name, value in group(halves, m).items()}
-
-
-def _ratio(m: Arithmetic, size: float, other: float, floor: float) -> float:
-    return m.log2(m.see("feature.logarithm_input", size + floor)) - m.log2(other + floor)
+_PU = 4096
 
 
-def _over(m: Arithmetic, size: float, floor: float) -> float:
-    return _ratio(m, size, 0, floor)
+class Features:
+    """Each method gives features by name. `halves` are the window's, oldest first."""
+
+    def __init__(self, math: Arithmetic) -> None:
+        self.math = math
+
+    def of_cycle(
+        self,
+        halves: Sequence[Half],
+        residual_rms: Sequence[float],
+        residual_kurtosis: float,
+        noises: Sequence[float],
+    ) -> dict[str, float]:
+        """Also gives `cycle_distortion` and `cycle_noise`, from which the THD comes.
+
+        `residual_rms` has the highest and the lowest, and `noises` the noise and the hiss.
+        """
+        m, ratio, rms = self.math, self._ratio, halves[-1].rms
+        shapes = a, b = halves[-2].shape, halves[-1].shape
+        other, shape = shapes if b["edge"].rms >= a["edge"].rms else shapes[::-1]
+        distortion = m.sqrt(sum(m.shift(each.steady_rms**2, 1) for each in shapes))
+        noise = self._relative(m.shift(a.noise + b.noise, 1), rms)
+        height, depth = max(a.height, b.height), max(a.depth, b.depth)
+        steady, slope, unsteady = shape["steady"], shape["slope"], shape["unsteady"]
+        features = {
+            "cycle_distortion": self._relative(distortion, rms),
+            "cycle_noise": noise,
+            "noise": ratio(noise, 0, 8),
+            "noise_slowness": ratio(noises[0], noises[1], 15),
+            "steady_size": ratio(self._relative(steady.rms, rms), 0, 8),
+            "steady_focus": ratio(steady.rms, distortion, 5),
+            "edge_balance": ratio(height, depth, 20),
+            "edge_halves": ratio(shape["edge"].rms, other["edge"].rms, 5),
+            "edge_size": ratio(max(height, depth), 0, 30),
+            "residual_ratio": ratio(residual_rms[0], distortion, 5),
+            "residual_kurtosis": self._kurtosis(residual_kurtosis + 3 * KURTOSIS_ONE),
+            "residual_contrast": ratio(residual_rms[0], residual_rms[1], 5),
+            "unsteady_size": ratio(self._relative(unsteady.rms, rms), 0, 8),
+            "unsteady_kurtosis": self._kurtosis(unsteady.kurtosis),
+            "unsteady_contrast": ratio(unsteady.rms, unsteady.quiet, 3),
+            "unsteady_pitch": ratio(2 * shape["unsteady_slope"].rms, unsteady.rms, 3),
+        }
+        for name in "steady", "slope", "edge", "detail":
+            view = shape[name]
+            features[f"{name}_skewness"] = self._skewness(view) * int(copysign(1, view.skewness))
+            features[f"{name}_kurtosis"] = self._kurtosis(view.kurtosis)
+            features[f"{name}_ratio"] = ratio(view.rms, steady.rms, 5)
+            features[f"{name}_contrast"] = ratio(view.rms, view.quiet, 5)
+        return features | {"slope_skewness": self._skewness(slope)}
+
+    def of_levels(self, halves: Sequence[Half], typical: dict[str, float]) -> dict[str, float]:
+        """`typical` holds the medians of the last cycles."""
+        m, ratio = self.math, self._ratio
+        rest = min(typical["cycle_distortion"], per_mille(700))
+        noise = min(m.shift(typical["cycle_noise"] * 171, 8), rest)
+        thd = self._relative(m.sqrt(2 * (rest**2 - noise**2)), m.sqrt(_PU**2 - 2 * rest**2))
+
+        rms: Array = np.array([half.rms for half in halves], m.dtype)
+        ranked = np.sort(np.minimum(rms, 32767)).tolist()
+        middle = ranked[len(ranked) // 2]
+        product = m.see("feature.swing_product", (rms - middle) * self._relative(_PU // 2, middle))
+        swings = np.clip(m.shift(product, 11), -4095, 4095)
+        fast, over_cycle, slow = (swings[lag:] - swings[:-lag] for lag in (1, 2, 4))
+        capped = np.clip(over_cycle, -per_mille(25), per_mille(25))
+        swing = moments(swings, m)
+        return {
+            "thd": ratio(thd, 0, 20),
+            "lowest": ratio(ranked[0], _PU, 250),
+            "highest": ratio(ranked[-1], _PU, 250),
+            "swing_median": ratio(_ranked_size(swings, 2), 0, 3),
+            "swing_peak": ratio(swing.peak, 0, 5),
+            "swing_size": ratio(swing.rms, 0, 12),
+            "swing_kurtosis": self._kurtosis(swing.kurtosis),
+            "drift_skewness": self._skewness(moments(slow, m)),
+            "slow_step": ratio(_ranked_size(slow, 4), 0, 3),
+            "fast_step": ratio(_ranked_size(fast, 4), 0, 3),
+            "reversal": ratio(min(capped[capped > 0].sum(), -capped[capped < 0].sum()), 0, 125),
+        }
+
+    def of_burst(self, halves: Sequence[Half], noise: float, period: float) -> dict[str, float]:
+        m, ratio, at = self.math, self._ratio, len(halves) - 1 - HINDSIGHT
+        burst = halves[at].burst
+        novelty, filtered = burst.novelty, burst.filtered
+
+        def beside(*offsets: int) -> float:
+            return ratio(max(halves[at + i].burst.novelty.rms for i in offsets), novelty.rms, 3)
+
+        left = abs(halves[at + 6].shape.distortion ** 2 - halves[at - 2].shape.distortion ** 2)
+        return {
+            "novelty_size": ratio(novelty.rms, 0, 8),
+            "novelty_skewness": self._skewness(novelty),
+            "novelty_kurtosis": self._kurtosis(novelty.kurtosis),
+            "novelty_balance": ratio(novelty.peak, min(novelty.up, novelty.down), 30),
+            "novelty_pitch": ratio(2 * burst.slope.rms, novelty.rms, 3),
+            "novelty_snr": ratio(14 * burst.slope.rms, noise, 10),
+            "ring_period": self._log2_ratio(burst.period, 0, 16),
+            "filtered_size": ratio(filtered.rms, 0, 5),
+            "filtered_ratio": ratio(filtered.rms, novelty.rms, 3),
+            "filtered_skewness": self._skewness(filtered),
+            "filtered_kurtosis": self._kurtosis(filtered.kurtosis),
+            "cover": ratio(burst.cover, novelty.peak, 40),
+            "passed": ratio(halves[at + 2].passed, novelty.rms, 3),
+            "remains": ratio(m.sqrt(left), novelty.rms, 8),
+            "earlier": beside(-2, -4),
+            "next": beside(2, 3),
+            "later": beside(4, 6),
+            "level_step": ratio(abs(halves[at + 3].rms - halves[at - 2].rms), novelty.peak, 60),
+            "jump": self._log2_ratio(lasting_jump(m, halves, period), 0, 300),
+        }
+
+    def _relative(self, size: float, rms: float) -> float:
+        return min(self.math.divide(size * _PU, max(rms, per_mille(100))), 32767)
+
+    def _log2(self, value: float) -> float:
+        """The straight line in each octave, bent toward the true curve by a parabola."""
+        straight = self.math.log2(self.math.see("feature.logarithm_input", value))
+        fraction = straight % OCTAVE
+        bend: float = self.math.shift(fraction * (OCTAVE - fraction) * 11, 12)
+        return straight + bend
+
+    def _log2_ratio(self, top: float, bottom: float, floor: float) -> float:
+        return self._log2(top + floor) - self._log2(bottom + floor)
+
+    def _ratio(self, top: float, bottom: float, floor_per_mille: int) -> float:
+        return self._log2_ratio(top, bottom, per_mille(floor_per_mille))
+
+    def _kurtosis(self, kurtosis: float) -> float:
+        return self._log2_ratio(kurtosis, 0, KURTOSIS_ONE // 2)
+
+    def _skewness(self, view: Moments) -> float:
+        return self._log2_ratio(abs(view.skewness), 0, KURTOSIS_ONE)
 
 
-def _past(m: Arithmetic, excess: float) -> float:
-    return 4 * OCTAVE + _over(m, excess, per_mille(250)) if excess > 0 else 0
-
-
-def _of_rms(halves: Sequence[Half], m: Arithmetic) -> dict[str, float]:
-    rms = [half.rms for half in halves]
-    changes = [now - before for before, now in zip(rms, rms[2:], strict=False)]
-    mean = m.divide(sum(rms), len(rms))
-    cap = per_mille(8)
-    rises = sum(min(change, cap) for change in changes if change > 0)
-    falls = sum(min(-change, cap) for change in changes if change < 0)
-    return {
-        "dip": _past(m, per_mille(900) - min(rms)) + _past(m, per_mille(100) - min(rms)),
-        "rise": _past(m, max(rms) - per_mille(1100)),
-        "flutter": _over(m, min(rises, falls), per_mille(40)),
-        "wander": _over(m, sum(abs(value - mean) for value in rms), len(rms) * per_mille(5)),
-        "step": _over(m, max(map(abs, changes)), per_mille(10)),
-    }
-
-
-def _cycles(halves: Sequence[Half]) -> list[tuple[Half, Half]]:
-    return list(zip(halves[::2], halves[1::2], strict=True))
-
-
-def _of_distortion(halves: Sequence[Half], m: Arithmetic) -> dict[str, float]:
-    cycles, count = _cycles(halves), len(halves)
-    distortion = sum(half.distortion for half in halves)
-    imbalance = sum(abs(a.distortion - b.distortion) for a, b in cycles)
-    outward = sum(max(a.peak_out, b.peak_out) for a, b in cycles)
-    inward = sum(max(a.peak_in, b.peak_in) for a, b in cycles)
-    fine = sum(half.edge_rms for half in halves if not half.coarse)
-    coarse = sum(half.edge_rms for half in halves if half.coarse)
-    edge_mean = sum(half.edge_mean for half in halves)
-    return {
-        "distortion": _over(m, distortion, count * per_mille(20)),
-        "inward": _ratio(m, inward, outward, len(cycles) * per_mille(30)),
-        "lopsided": _ratio(m, distortion + 4 * imbalance, distortion, count * per_mille(10)),
-        "fine": _ratio(m, 2 * fine, distortion, count * per_mille(10)),
-        "coarse": _ratio(m, 2 * coarse, distortion, count * per_mille(10)),
-        "sparse": _ratio(m, fine + coarse, edge_mean, count * per_mille(4)),
-    }
-
-
-def _of_close_ups(halves: Sequence[Half], m: Arithmetic) -> dict[str, float]:
-    taller = [a if a.span >= b.span else b for a, b in _cycles(halves)]
-    span, lead, middle, tail = (
-        sum(getattr(half, name) for half in taller) for name in ("span", "lead", "middle", "tail")
-    )
-    return {
-        "span": _over(m, span, len(taller) * per_mille(50)),
-        "swings": _ratio(m, 2 * lead + 4 * (middle + tail), span, len(taller) * per_mille(50)),
-        "ringing": _ratio(m, tail, lead, len(taller) * per_mille(10)),
-    }
-
-
-def _of_novelty(halves: Sequence[Half], m: Arithmetic) -> dict[str, float]:
-    sizes = [max(half.novel_up, half.novel_down) for half in halves]
-    peak = max(sizes)
-    at = sizes.index(peak)
-    near = halves[max(at - 1, 0) : at + 2]
-    rebound = min(max(half.novel_up for half in near), max(half.novel_down for half in near))
-    return {
-        "novelty": _over(m, peak, per_mille(50)),
-        "rebound": _ratio(m, rebound, peak, m.divide(peak, 2) + per_mille(30)),
-        "spread": _ratio(m, 4 * sum(half.novel for half in near), peak, per_mille(60)),
-        "unrest": _over(m, sum(sizes) - peak, len(halves) * per_mille(30)),
-    }
+def _ranked_size(values: Array, share: int) -> float:
+    """The size that one in `share` of the values are under."""
+    size: float = np.sort(np.abs(values))[values.size // share].item()
+    return size

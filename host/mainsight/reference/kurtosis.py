@@ -32,6 +32,14 @@ class Kurtosis:
     """Where the residual is above the floor."""
     limited: NDArray[np.bool_]
     """Where the window holds a residual that is past the cumulant's limit."""
+    power: Array
+    """The sum of squares, in the format of the C."""
+
+    def powers(self, start: int, stop: int, window: int) -> tuple[float, float]:
+        """The highest and the lowest, just before `start` and at the end of each whole window."""
+        seen = self.power[start + (-start - 1) % window : stop : window].tolist()
+        seen.append(self.power[start - 1].item() if start else 0)
+        return max(seen), min(seen)
 
     def extremes(self, start: int, stop: int) -> tuple[float, float]:
         """The highest and the lowest, or zeros if all is under the floor."""
@@ -44,10 +52,12 @@ def real_kurtosis(model: Model, residual: Array) -> Kurtosis:
     window, unit = model.design.cumulant_window, 2.0**-model.filter.residual_bits
     padded = np.append(np.zeros(window - 1), residual)
     power = window * sliding_cumulant(padded, 2, window, normalised=False)
+    power /= 2**model.cumulant.square_shift * unit**2
     return Kurtosis(
         sliding_cumulant(padded, 4, window) * KURTOSIS_ONE,
-        power >= model.cumulant.floor * 2**model.cumulant.square_shift * unit**2,
+        power >= model.cumulant.floor,
         _window_sums(np.abs(residual) > model.cumulant.limit * unit, window) > 0,
+        power,
     )
 
 
@@ -86,9 +96,11 @@ def integer_kurtosis(
         "ratio_lowest": lowest,
         "ratio_span": np.maximum(above - lowest, 0),
         "saturated": _in_frame(np.add, limited.astype(np.int64), 0, frame),
+        "power_max": _sampled_extreme(np.maximum, power, window, frame),
+        "power_min": _sampled_extreme(np.minimum, power, window, frame),
     }
     math.see("cumulant.kurtosis", values)
-    kurtosis = Kurtosis(values, defined, _window_sums(limited, window) > 0)
+    kurtosis = Kurtosis(values, defined, _window_sums(limited, window) > 0, power)
     return kurtosis, {f"cumulant.{name}": values for name, values in stages.items()}
 
 
@@ -109,6 +121,16 @@ def _exponents(powers: Array) -> Array:
             exponent = (power // SCALED_FRESH).bit_length()
         exponents.append(exponent)
     return np.array(exponents, np.int64)
+
+
+def _sampled_extreme(combine: np.ufunc, power: Array, window: int, frame: int) -> Array:
+    """As `Kurtosis.powers`, so far in the frame. Its last sample starts the next one."""
+    before = np.append(0, power)
+    index = np.arange(before.size)
+    began = before[index - index % frame]
+    rows = np.pad(np.where(index % window == 0, before, began), (0, -before.size % frame))
+    extremes: Array = combine.accumulate(rows.reshape(-1, frame), axis=1).ravel()
+    return extremes[1 : before.size]
 
 
 def _in_frame(combine: np.ufunc, values: Array, fresh: int, frame: int) -> Array:

@@ -1,23 +1,28 @@
-"""The whole numeric path of a calibrated sensor, from ADC code to winning neuron."""
+"""The whole numeric path of a calibrated sensor, from ADC code to each group's winning neuron."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mainsight.model.design import WORK_BITS, Design
-from mainsight.model.features import FEATURES
+from mainsight.model.features import BURST_FEATURES, CYCLE_FEATURES
 from mainsight.model.model import Model
-from mainsight.model.sizes import sizes_of
+from mainsight.model.sizes import SHAPE_CYCLES, residual_gain, sizes_of
+from mainsight.model.stages import HANDMADE_VALUES, optional_parts
+from mainsight.reference import handmade
 from mainsight.reference.arithmetic import Arithmetic, Array, Integer, Real
 from mainsight.reference.biquad import integer_filter, real_residual
+from mainsight.reference.burst import BurstFinder, Half, is_due
 from mainsight.reference.classifier import classify
 from mainsight.reference.cycles import TIME_ONE, Tracker
-from mainsight.reference.features import window_features
+from mainsight.reference.features import Features
 from mainsight.reference.kurtosis import Kurtosis, integer_kurtosis, real_kurtosis
-from mainsight.reference.shape import Half, Level, Shape
+from mainsight.reference.remainder import LARGEST_SIZE, Level, Remainder
+from mainsight.reference.shape import measure_shape
+
+Row = dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -41,15 +46,18 @@ class Trace:
     kurtosis: Kurtosis
     by_sample: dict[str, Array]
     """The states of the integer filter and cumulant, which the float64 level does not have."""
-    by_half: tuple[Table, ...]
+    by_half: Table
+    by_cycle: Table
     by_window: Table
+    """One window ends with each frame after the warm-up."""
+    by_burst: Table
     peaks: dict[str, float]
     """The largest size of each value that model/bounds.py names."""
 
     def after(self, samples: Array) -> dict[str, Array]:
         """Each stage's value once the samples with these numbers have been processed."""
         stages = {name: column[samples] for name, column in self.by_sample.items()}
-        for table in (*self.by_half, self.by_window):
+        for table in self.by_half, self.by_cycle, self.by_window, self.by_burst:
             stages |= table.after(samples)
         return stages
 
@@ -61,8 +69,8 @@ def run_integer(model: Model, codes: ArrayLike, level: int) -> Trace:
     states = integer_filter(model.filter, samples, math)
     kurtosis, sums = integer_kurtosis(model, states["biquad.residual"], math)
     residual = states["biquad.residual"] / 2**model.filter.residual_bits
-    by_half, by_window = _later_stages(model, samples, level, kurtosis, math)
-    return Trace(residual, kurtosis, states | sums, by_half, by_window, math.peaks)
+    tables = _LaterStages(model, samples, level, kurtosis, math).run()
+    return Trace(residual, kurtosis, states | sums, *tables, math.peaks)
 
 
 def run_real(model: Model, codes: ArrayLike, level: int) -> Trace:
@@ -71,77 +79,167 @@ def run_real(model: Model, codes: ArrayLike, level: int) -> Trace:
     samples = _centred(model.design, codes)
     residual = real_residual(model.design, samples)
     kurtosis = real_kurtosis(model, residual)
-    by_half, by_window = _later_stages(model, samples, level, kurtosis, math)
-    return Trace(residual, kurtosis, {}, by_half, by_window, math.peaks)
+    tables = _LaterStages(model, samples, level, kurtosis, math).run()
+    return Trace(residual, kurtosis, {}, *tables, math.peaks)
 
 
 def _centred(design: Design, codes: ArrayLike) -> Array:
     return np.minimum(np.asarray(codes, np.int64), 2 * design.mid_code - 1) - design.mid_code
 
 
-def _later_stages(
-    model: Model, samples: Array, level: int, kurtosis: Kurtosis, math: Arithmetic
-) -> tuple[tuple[Table, ...], Table]:
-    design = model.design
-    work = math.shift(samples << (WORK_BITS - 1), design.adc_bits - 1)
-    tracking, halves = _half_cycles(design, work, Level(design, level, math), math)
-    ends = tracking.at[1:].tolist()
+class _LaterStages:
+    """Those that run at the end of each half cycle and frame, in the order that these come."""
 
-    # The warm-up ends by filling the window with its own last two cycles and last frame.
-    warmup, frame, count = design.warmup_samples, design.frame_samples, 2 * design.window_frames
-    if samples.size >= warmup:
-        warm = bisect_right(ends, warmup - 1)
-        last_four = [half.without_novelty() for half in halves[warm - 4 : warm]]
-        halves[warm:warm] = last_four * (count // 4)
-        ends[warm:warm] = [warmup - 1] * count
-    shapes = _table(ends, [vars(half) for half in halves], list(vars(Half())), math, "half.")
+    def __init__(
+        self, model: Model, samples: Array, level: int, kurtosis: Kurtosis, math: Arithmetic
+    ) -> None:
+        design, sizes = model.design, sizes_of(model.design)
+        self.model, self.kurtosis, self.math = model, kurtosis, math
+        self.parts, self.features = optional_parts(model), Features(math)
+        self.level = Level(design, level, math)
+        work = math.shift(samples << (WORK_BITS - 1), design.adc_bits - 1)
+        self.tracker = Tracker(sizes, work, math)
+        self.remainder = Remainder(sizes, samples.size, self.level, math)
+        high_pass = self._high_pass if self.parts["filtered"] else None
+        self.bursts = BurstFinder(self.remainder, design.frame_samples, high_pass)
+        self.halves = [Half()] * 2 * design.window_frames
+        self.handmade = [handmade.Half()] * len(self.halves)
+        self.cycles: list[Row] = [{}] * SHAPE_CYCLES
+        self.half_count = 0
+        self.by_half: dict[int, Row] = {-1: self._half_stages()}
+        self.by_cycle: dict[int, Row] = {}
+        self.by_window: dict[int, Row] = {}
+        self.by_burst: dict[int, Row] = {}
 
-    at = list(range(warmup + frame - 1, samples.size, frame))
-    windows = []
-    for end in at:
-        latest = bisect_right(ends, end)
-        start = max(end + 1 - design.window_samples, warmup - frame)
-        highest, lowest = kurtosis.extremes(start, end + 1)
-        features = window_features(halves[latest - count : latest], math)
-        windows.append({"kurtosis_max": highest, "kurtosis_min": lowest} | features)
-    table = _table(at, windows, list(FEATURES), math, "feature.")
-    verdicts = classify(model, np.column_stack(list(table.columns.values())), math)
-    return (tracking, shapes), Table(table.at, table.columns | verdicts)
+    def run(self) -> tuple[Table, Table, Table, Table]:
+        model, tracker, frame = self.model, self.tracker, self.model.design.frame_samples
+        for stop in range(frame, tracker.samples.size + frame, frame):
+            while tracker.last < min(stop, tracker.samples.size):
+                self._end_half(sensing=stop > model.warmup_samples)
+            if stop <= tracker.samples.size:
+                self._end_frame(stop)
+        of_cycles = [name for name in model.features if name in CYCLE_FEATURES]
+        of_bursts = [name for name in model.features if name in BURST_FEATURES]
+        others = [name for name in model.features if name not in (*of_cycles, *of_bursts)]
+        return (
+            self._table(self.by_half, list(self.by_half[-1]), ""),
+            self._table(self.by_cycle, of_cycles, "feature."),
+            self._judged(self.by_window, others, transient=False),
+            self._judged(self.by_burst, of_bursts, transient=True),
+        )
 
-
-def _half_cycles(
-    design: Design, work: Array, level: Level, math: Arithmetic
-) -> tuple[Table, list[Half]]:
-    """The tracker's state at the outset and after each half cycle, and each one's shape."""
-    sizes = sizes_of(design)
-    tracker, shape = Tracker(sizes, work, math), Shape(sizes, level, math)
-    ends, states, halves = [-1], [_state(tracker)], []
-    while tracker.last < tracker.samples.size:
-        ends.append(tracker.last)
+    def _end_half(self, sensing: bool) -> None:
+        m, tracker, end = self.math, self.tracker, self.tracker.last
         tracker.fit_half()
-        halves.append(shape.measure(tracker))
-        tracker.advance(level.rms)
-        states.append(_state(tracker))
-    return _table(ends, states, list(states[0]), math), halves
+        self.remainder.add(tracker)
+        tracker.advance(self.level.rms)
+        rms = min(m.nearest(m.shift(tracker.rms * self.level.rms_gain, 14), 4), LARGEST_SIZE)
+        half = Half(rms, tracker.crest, measure_shape(self.remainder, self.parts))
+        halves = self.halves = [*self.halves[1:], half]
+        if self.parts["handmade"]:
+            coarse = self.half_count % 4 >= 2
+            measured = handmade.measure_half(self.remainder, tracker.fit.sine >= 0, coarse)
+            self.handmade = [*self.handmade[1:], measured]
+        self.half_count += 1
+        if sensing:
+            passed = self.bursts.passed(halves)
+            halves[-1] = replace(half, burst=self.bursts.find(halves, tracker), passed=passed)
+            if self.model.network("transient") and is_due(halves):
+                self.by_burst[end] = self.features.of_burst(
+                    halves, self.bursts.noise, tracker.period
+                )
+        self.by_half[end] = self._half_stages()
 
+    def _end_frame(self, stop: int) -> None:
+        m, design, kurtosis = self.math, self.model.design, self.kurtosis
+        start = stop - design.frame_samples
+        powers = kurtosis.powers(start, stop, design.cumulant_window)
+        roots = [m.shift(m.sqrt(power) * residual_gain(self.model), 12) for power in powers]
+        residual_rms = [self.level.pu_q12(m.see("remainder.residual_rms", x), 4) for x in roots]
+        highest, noises = kurtosis.extremes(start, stop)[0], (self.bursts.noise, self.bursts.hiss)
+        cycle = self.features.of_cycle(self.halves, residual_rms, highest, noises)
+        self.cycles = [*self.cycles[1:], cycle]
+        typical = self.by_cycle[stop - 1] = {
+            name: sorted(each.get(name, 0) for each in self.cycles)[SHAPE_CYCLES // 2]
+            for name in cycle
+        }
+        if stop == design.warmup_samples:
+            self._end_warmup(stop)
+        elif stop > design.warmup_samples:
+            first = max(stop - design.window_samples, design.warmup_samples - design.frame_samples)
+            highest, lowest = kurtosis.extremes(first, stop)
+            row = typical | self.features.of_levels(self.halves, typical)
+            if self.parts["handmade"]:
+                halves = [
+                    replace(own, rms=half.rms, distortion=half.shape.distortion)
+                    for own, half in zip(self.handmade, self.halves, strict=True)
+                ]
+                row |= handmade.window_features(halves, m)
+            self.by_window[stop - 1] = row | {"kurtosis_max": highest, "kurtosis_min": lowest}
 
-def _state(tracker: Tracker) -> dict[str, float]:
-    return {f"fit.{name}": value for name, value in vars(tracker.fit).items()} | {
-        "cycles.bias": tracker.bias,
-        "cycles.rms": tracker.rms,
-        "cycles.length": tracker.length,
-        "cycles.start": tracker.start - tracker.dropped * TIME_ONE,
-    }
+    def _end_warmup(self, stop: int) -> None:
+        """Fills the history as if the warm-up's last cycle had always been there."""
+        frames, length = self.model.design.window_frames, self.tracker.length
+        self.halves = [
+            replace(half, crest=half.crest + self.math.shift(cycles * length, 7))
+            for cycles in range(1 - frames, 1)
+            for half in self.halves[-2:]
+        ]
+        self.handmade = [half.without_novelty() for half in self.handmade[-4:]] * (frames // 2)
+        self.cycles = self.cycles[-1:] * SHAPE_CYCLES
+        self.bursts.slow_noise = 18 * min(max(half.shape.noise for half in self.halves[:2]), 3600)
+        self.by_half[stop - 1] = self._half_stages()
 
+    def _high_pass(self, view: Array) -> Array:
+        """The sensor's own filter, from rest, on work codes."""
+        model, m, bits = self.model, self.math, self.model.adc_bits
+        codes = m.shift(np.clip(view, -2047, 2047) * 2**bits, WORK_BITS)
+        if isinstance(m, Integer):
+            residual = integer_filter(model.filter, codes, m)["biquad.residual"]
+            return residual >> (model.filter.residual_bits + bits - WORK_BITS)
+        return real_residual(model.design, codes) * 2.0 ** (WORK_BITS - bits)
 
-def _table(
-    at: Sequence[int],
-    rows: Sequence[dict[str, float]],
-    names: Sequence[str],
-    math: Arithmetic,
-    prefix: str = "",
-) -> Table:
-    return Table(
-        np.array(at, np.int64),
-        {prefix + name: np.array([row[name] for row in rows], math.dtype) for name in names},
-    )
+    def _half_stages(self) -> Row:
+        tracker, half = self.tracker, self.halves[-1]
+        shape, burst = half.shape, half.burst
+        groups = {
+            "fit": vars(tracker.fit),
+            "cycles": {
+                name: getattr(tracker, name)
+                for name in ("bias", "slow_bias", "rms", "even_sine", "even_cosine", "length")
+            }
+            | {"start": tracker.start - tracker.dropped * TIME_ONE},
+            "half": {
+                "rms": half.rms,
+                "crest": half.crest % 65536,
+                "passed": half.passed,
+                **{
+                    name: getattr(shape, name)
+                    for name in ("distortion", "peak", "noise", "hiss", "depth")
+                },
+                "strength": burst.strength,
+                "novelty": burst.peak,
+                "novelty_rms": burst.novelty.rms,
+            },
+            "edge": vars(shape["edge"]),
+            "handmade": {name: getattr(self.handmade[-1], name) for name in HANDMADE_VALUES},
+            "novelty": vars(burst.novelty),
+            "burst": {"cover": burst.cover, "period": burst.period},
+        }
+        return {f"{group}.{name}": v for group, row in groups.items() for name, v in row.items()}
+
+    def _table(self, rows: dict[int, Row], names: Sequence[str], prefix: str) -> Table:
+        columns = {name: [row.get(name, 0) for row in rows.values()] for name in names}
+        return Table(
+            np.array(list(rows), np.int64),
+            {prefix + name: np.array(column, self.math.dtype) for name, column in columns.items()},
+        )
+
+    def _judged(self, rows: dict[int, Row], names: Sequence[str], *, transient: bool) -> Table:
+        """The features that are named, and the verdicts of the networks that run with them."""
+        table = self._table(rows, names, "feature.")
+        features = np.column_stack([*self._table(rows, self.model.features, "").columns.values()])
+        for network in self.model.networks:
+            if (network.group == "transient") == transient:
+                table.columns.update(classify(self.model, network, features, self.math))
+        return table

@@ -26,15 +26,21 @@ _RESAMPLED_OVERSHOOT = 1.2
 
 
 class Feed:
-    """Resampled to the model's rate, and scaled so that `level` is the channel's nominal RMS."""
+    """Resampled to the model's rate, and scaled so that `level` is the channel's nominal RMS.
 
-    def __init__(self, survey: ChannelSurvey, rate_hz: float, model: Model) -> None:
+    The gain is `fitted` to the recording's peaks, or else is the one that a board has.
+    """
+
+    def __init__(
+        self, survey: ChannelSurvey, rate_hz: float, model: Model, *, fitted: bool = True
+    ) -> None:
         self.survey = survey
         self.rate_hz = rate_hz
         self.model = model
         self._period = rate_hz / (survey.frequency_hz or model.line_hz)
         self._peak = survey.nominal * math.sqrt(2)
-        self._gain, self._bias = self._scale()
+        of_a_board = model.nominal_peak_codes / self._peak, float(model.design.mid_code)
+        self._gain, self._bias = self._scale() if fitted or survey.clipped else of_a_board
         self.level = round(self._gain * survey.nominal * LEVEL_ONE)
 
     @property

@@ -16,6 +16,9 @@ from mainsight.sensor.results import EVENT_FIELDS, RMS_FIELDS, WINDOW_FIELDS
 
 Rows = NDArray[np.int64]
 
+VERDICT_FIELDS = ("group", "time", "label", "size", "strength")
+"""Of each verdict that counts toward an event. The model's features follow them."""
+
 _fixed = lru_cache(Thresholds.fixed)
 
 _C_TYPES = {
@@ -34,6 +37,8 @@ class Reports:
     rms: Rows
     windows: Rows
     events: Rows
+    verdicts: Rows
+    """Empty unless they were asked for."""
 
 
 def _pointer(array: NDArray[Any]) -> Any:
@@ -78,17 +83,21 @@ class Sensor:
         self._state = ffi().new("uint64_t[]", self._c.bridge_size() // 8 + 1)
         self._c.bridge_init(self._state, level or 0, _fixed(thresholds), position)
 
-    def process(self, codes: Codes, *, finish: bool = False) -> Reports:
+    def process(self, codes: Codes, *, finish: bool = False, verdicts: bool = False) -> Reports:
         """With `finish`, the data ends after these codes, and so do running events."""
         codes = np.ascontiguousarray(codes, np.uint16)
-        # A half cycle is longer than a quarter of a frame, and ends at most two events.
-        halves = 4 * (codes.size // self._model.design.frame_samples + 2)
+        # A half cycle is longer than a quarter of a frame. On average it ends at most two events,
+        # and has two verdicts. The end of the data can add a few of each.
+        halves = 4 * (codes.size // self._model.design.frame_samples + 4)
+        features = len(self._model.features)
         tables = [
             np.empty((halves, len(RMS_FIELDS)), np.int64),
-            np.empty((halves // 40 + 1, len(WINDOW_FIELDS) + len(self._model.features)), np.int64),
+            np.empty((halves // 40 + 2, len(WINDOW_FIELDS) + features), np.int64),
             np.empty((2 * halves, len(EVENT_FIELDS)), np.int64),
+            np.empty((2 * halves * verdicts, len(VERDICT_FIELDS) + features), np.int64),
         ]
         starts = [_pointer(table) for table in tables]
+        starts[-1] = starts[-1] if verdicts else ffi().cast("int64_t *", 0)
         ends = ffi().new("int64_t *[]", starts)
         self._c.bridge_process(self._state, _pointer(codes), codes.size, finish, ends)
         return Reports(
@@ -106,7 +115,7 @@ class Sensor:
         return rows
 
     def probe_classifier(self, features: NDArray[np.int16]) -> NDArray[np.int32]:
-        """Runs only the classifier, on rows of every feature, and gives the stages after each."""
+        """Runs only the networks, on rows of features, and gives the stages after each."""
         features = np.ascontiguousarray(features, np.int16)
         rows = np.empty((len(features), self._c.bridge_probe_count()), np.int32)
         self._c.bridge_classify(self._state, _pointer(features), len(features), _pointer(rows))

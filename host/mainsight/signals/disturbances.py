@@ -4,7 +4,6 @@ Each function takes the time span to disturb, and a size if the caller wants to 
 sizes begin a little under those that must be reported, so that the network's border lies lower.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -30,14 +29,29 @@ _VIEW_S = 0.11
 
 @dataclass(frozen=True)
 class Signal:
-    samples: Floats
+    supply: Supply
+    """With the disturbance in it, so that another can be added."""
     kind: str
     start_s: float
     end_s: float
     view_s: float | None
     """How much of a steady condition it takes to tell what it is. None if it happens once."""
-    alone: bool = True
-    """Whether the supply is healthy apart from it."""
+
+    @property
+    def samples(self) -> Floats:
+        return self.supply.samples
+
+
+def draw_glitch(rng: Generator, time_s: Floats, rate_hz: float, most_periods: float) -> Floats:
+    """A pulse or a ring, with a peak of 1 at most."""
+    time_s, glitch = time_s[: round(0.06 * rate_hz)], np.zeros(time_s.size)
+    if rng.random() < 0.6:
+        shape = draw_pulse(rng, time_s, log_uniform(rng, 1.5 / rate_hz, 1.5e-3))
+    else:
+        hz = log_uniform(rng, 300, rate_hz / 4)
+        shape = draw_ring(rng, time_s, hz, log_uniform(rng, 1, most_periods) / hz)
+    glitch[: shape.size] = shape / max(np.abs(shape).max(), 1)
+    return glitch
 
 
 def unsettled(rng: Generator, supply: Supply, from_s: float, swing: float = 0.09) -> Supply:
@@ -60,18 +74,9 @@ def unsettled(rng: Generator, supply: Supply, from_s: float, swing: float = 0.09
     noise = supply.noise.copy()
     for _ in range(rng.choice([0, 2, 6])):
         piece = noise[rng.integers(noise.size) :][:200]
-        since = time_s[: piece.size]
-        if rng.random() < 0.7:
-            glitch = draw_pulse(rng, since, log_uniform(rng, 1.5 / supply.rate_hz, 1.5e-3))
-        else:
-            hz = log_uniform(rng, 300, supply.rate_hz / 4)
-            glitch = draw_ring(rng, since, hz, log_uniform(rng, 1, 5) / hz)
+        glitch = draw_glitch(rng, time_s[: piece.size], supply.rate_hz, 5)
         piece += rng.choice([-1, 1]) * rng.uniform(0.02, 0.055) * glitch
     return replace(supply, level=np.clip(level, 0.91, 1.09), turns=turns, noise=noise)
-
-
-def healthy(rng: Generator, supply: Supply, span: Span, size: float | None = None) -> Signal:
-    return Signal(unsettled(rng, supply, span[0], size or 0.09).samples, "healthy", *span, 0)
 
 
 def _rms_event(rng: Generator, supply: Supply, span: Span, kind: str, target: float) -> Signal:
@@ -99,15 +104,16 @@ def _rms_event(rng: Generator, supply: Supply, span: Span, kind: str, target: fl
         since = np.maximum(time_s - start_s, 0)
         level += inside * rng.uniform(0.2, 1.2) * np.exp(-since / log_uniform(rng, 0.005, 0.1))
         turns -= inside * since * supply.line_hz * rng.uniform(0, 0.6)
-    samples = replace(supply, level=level, turns=turns).samples
+    changed = replace(supply, level=level, turns=turns)
     if rng.random() < 0.3:
         for edge_s in span:
             hz = log_uniform(rng, 300, supply.rate_hz / 4)
-            samples += rng.uniform(0, 0.5) * draw_ring(rng, time_s - edge_s, hz, 3 / hz)
+            size = rng.uniform(0, 0.5)
+            changed = changed.plus(size * draw_ring(rng, time_s - edge_s, hz, 3 / hz))
     if rng.random() < 0.25:  # an arc, or inrush
         extra = draw_harmonics(rng, rng.uniform(0, 0.3) * min(target + 0.1, 1), 25)
-        samples += supply.repeat(extra) * inside
-    return Signal(samples, kind, *span, 0)
+        changed = changed.plus(supply.repeat(extra) * inside)
+    return Signal(changed, kind, *span, 0)
 
 
 def sag(rng: Generator, supply: Supply, span: Span, size: float | None = None) -> Signal:
@@ -139,13 +145,14 @@ def harmonics(rng: Generator, supply: Supply, span: Span, size: float | None = N
     wander = 1 + rng.choice([0, 0.15]) * np.sin(rng.uniform(0, 20) * supply.time_s) ** 2
     inside = _switched_on(rng, supply, span)
     change = supply.repeat(total + SINE - supply.cycle) * wander * inside
-    samples = supply.samples + supply.level * change
-    return Signal(samples, "harmonics", *span, _VIEW_S)
+    return Signal(supply.plus(supply.level * change), "harmonics", *span, _VIEW_S)
 
 
 def flicker(rng: Generator, supply: Supply, span: Span, size: float | None = None) -> Signal:
-    depth = size or log_uniform(rng, 0.017, rng.choice([0.03, 0.09]))
-    hz = rng.choice([rng.uniform(4.7, 26), log_uniform(rng, 4.7, 9)])
+    depth = size or log_uniform(rng, 0.017, rng.choice([0.03, 0.11]))
+    hz = rng.choice(
+        [rng.uniform(4.7, 26), log_uniform(rng, 4.7, 9), rng.uniform(23, 26)], p=[0.5, 0.38, 0.12]
+    )
     angle = 2 * np.pi * (hz * supply.time_s + rng.random())
     kind = rng.choice(5, p=[0.42, 0.32, 0.05, 0.09, 0.12])
     wave = np.sin(angle)
@@ -158,10 +165,8 @@ def flicker(rng: Generator, supply: Supply, span: Span, size: float | None = Non
     elif kind == 4:  # an arc that strikes again and again, not quite regularly
         angle += rng.uniform(0, 1.5) * np.sin(angle * rng.uniform(0.2, 0.6))
         wave = rng.choice([-1.4, 1.4]) * (angle / np.pi % 2 - 1)
-    room = max(0.085 - depth * np.abs(wave).max(), 0)
-    centred = replace(supply, level=np.clip(supply.level, 1 - room, 1 + room))
-    samples = centred.scaled(1 + depth * wave * _switched_on(rng, supply, span)).samples
-    return Signal(samples, "flicker", *span, min(max(1.2 / hz, _VIEW_S), 0.19))
+    modulated = supply.scaled(1 + depth * wave * _switched_on(rng, supply, span))
+    return Signal(modulated, "flicker", *span, min(max(1.2 / hz, 0.15), 0.19))
 
 
 def _once(
@@ -171,7 +176,7 @@ def _once(
     shape = shape * size / max(np.abs(shape).max(), 1e-9)
     last = np.flatnonzero(np.abs(shape) >= 0.03)[-1:]
     end_s = (last.max(initial=0) + 1) / supply.rate_hz
-    return Signal(supply.samples + shape, kind, start_s, end_s, None)
+    return Signal(supply.plus(shape), kind, start_s, end_s, None)
 
 
 def _every_cycle(
@@ -183,8 +188,8 @@ def _every_cycle(
     jitter = rng.choice([0, 0.01], p=[0.8, 0.2]) * rng.random() * rng.random(count[-1] + 1)
     shape = band_limit(rng, replace(supply, turns=supply.turns + jitter[count]).repeat(cycle))
     shape *= size / max(np.abs(shape).max(), 1e-9)
-    samples = supply.samples + shape * sizes[count] * gate(supply.time_s, *span, 0, 0)
-    return Signal(samples, kind, *span, _VIEW_S)
+    added = shape * sizes[count] * gate(supply.time_s, *span, 0, 0)
+    return Signal(supply.plus(added), kind, *span, _VIEW_S)
 
 
 def _time_in_cycle(supply: Supply, turn: float) -> Floats:
@@ -283,12 +288,3 @@ def notch(rng: Generator, supply: Supply, span: Span, size: float | None = None)
     else:  # a fixed depth that may cross zero
         cycle = -(np.sign(heights) * depths) @ cuts
     return _every_cycle(rng, supply, "notch", span, cycle, size)
-
-
-DISTURBANCES: dict[str, Callable[[Generator, Supply, Span, float | None], Signal]] = {
-    add.__name__: add
-    for add in (
-        *(healthy, sag, interruption, swell),
-        *(harmonics, oscillatory, impulsive, notch, flicker),
-    )
-}

@@ -16,7 +16,7 @@ SINE = np.sin(2 * np.pi * ONE_CYCLE)
 
 @dataclass(frozen=True)
 class Supply:
-    """The line's voltage is `level * (fundamental + extra)`; the instrument adds `noise`."""
+    """The line's voltage is `level` times `cycle`, plus `added`. The instrument adds `noise`."""
 
     rate_hz: float
     line_hz: int
@@ -26,6 +26,7 @@ class Supply:
     cycle: Floats
     """One cycle of the steady wave, harmonics included, at ONE_CYCLE."""
     noise: Floats
+    added: Floats | float = 0
 
     @property
     def time_s(self) -> Floats:
@@ -36,8 +37,12 @@ class Supply:
         return self.turns.size / self.rate_hz
 
     @property
+    def voltage(self) -> Floats:
+        return self.level * self.repeat(self.cycle) + self.added
+
+    @property
     def samples(self) -> Floats:
-        return self.level * self.repeat(self.cycle) + self.noise
+        return self.voltage + self.noise
 
     def repeat(self, cycle: Floats) -> Floats:
         """A tabulated cycle, at this supply's phase."""
@@ -50,6 +55,9 @@ class Supply:
 
     def scaled(self, envelope: Floats) -> "Supply":
         return replace(self, level=self.level * envelope)
+
+    def plus(self, voltage: Floats) -> "Supply":
+        return replace(self, added=self.added + voltage)
 
 
 def log_uniform(rng: Generator, lowest: float, highest: float) -> float:
@@ -125,10 +133,14 @@ def draw_supply(
     *,
     thd: float | None = None,
     snr_db: float | None = None,
+    farthest: float = 0.06,
 ) -> Supply:
-    """THD up to 5.5 %, noise from 34 to 65 dB, and a frequency and level that are off and drift."""
+    """THD up to 5.5 %, noise from 34 to 65 dB, and a frequency and level that are off and drift.
+
+    `farthest` is how far the frequency may be from nominal, as a share of it.
+    """
     time_s = np.arange(round(seconds * rate_hz)) / rate_hz
-    off = rng.uniform(-1, 1) * rng.choice([0.002, 0.02, 0.06], p=[0.4, 0.45, 0.15])
+    off = rng.uniform(-1, 1) * rng.choice([0.002, 0.02, farthest], p=[0.4, 0.45, 0.15])
     slope = rng.uniform(-0.002, 0.002) / max(seconds, 1)
     turns = 1 + rng.random() + line_hz * time_s * (1 + off + slope * time_s / 2)
     first = 1 + rng.uniform(-1, 1) * rng.choice([0.01, 0.06])

@@ -5,8 +5,8 @@ from fractions import Fraction
 from mainsight.errors import InputError
 from mainsight.toolchain.boards import Board
 
-# The sensor's worst block takes 450 instructions a sample; the rest is for the main loop and link.
-CYCLES_PER_SAMPLE = 800
+# With a transient in every half cycle, the main loop and the link, and some to spare.
+CYCLES_PER_SAMPLE = 1800
 # Five window lines a second and a share of the status, with as much again for events.
 LINK_BYTES_PER_PHASE_S = 3500
 

@@ -1,18 +1,38 @@
-"""Fits a network to the built-in signals."""
+"""Fits the networks to the built-in signals."""
 
 import numpy as np
 
 from mainsight.model.design import Design
 from mainsight.model.method import Method
 from mainsight.model.model import Model
+from mainsight.model.network import Group
 from mainsight.progress import Progress, part, silent
 from mainsight.signals.paper import paper_signals
-from mainsight.training.fit import Fit, Recipe, fit_model
-from mainsight.training.measure import untrained_model
+from mainsight.training.fit import Fit, Recipe, fit_network, fit_whole_windows
+from mainsight.training.measure import Examples, Meter, untrained_model
 from mainsight.training.paper import by_interval, measure_signals
 from mainsight.training.synthetic import SIGNALS, synthetic_examples
 
-NEURONS = 80
+NEURONS: dict[Group, int] = {"transient": 48, "shape": 64, "modulation": 16}
+INPUTS: dict[Group, tuple[str, ...]] = {
+    "transient": (
+        *("novelty_skewness", "novelty_kurtosis", "novelty_balance"),
+        *("novelty_pitch", "novelty_snr"),
+        *("filtered_size", "filtered_ratio", "filtered_skewness", "filtered_kurtosis"),
+        *("cover", "passed", "remains", "earlier", "next", "level_step", "jump"),
+    ),
+    "shape": (
+        *("thd", "noise", "steady_size", "steady_skewness", "steady_kurtosis", "steady_focus"),
+        *("slope_ratio", "slope_skewness", "slope_kurtosis"),
+        *("edge_ratio", "edge_skewness", "edge_kurtosis", "edge_balance"),
+        *("detail_skewness", "detail_kurtosis", "detail_contrast"),
+        *("residual_ratio", "residual_kurtosis"),
+    ),
+    "modulation": (
+        *("noise", "noise_slowness", "swing_median", "swing_peak", "swing_kurtosis"),
+        *("drift_skewness", "slow_step", "fast_step", "reversal"),
+    ),
+}
 PAPER_SIGNALS = 720
 PAPER_NEURONS = {Method.COMPETITIVE: 4, Method.SOM: 4, Method.LVQ: 8}
 
@@ -24,12 +44,27 @@ def train_sensor(design: Design, progress: Progress = silent) -> Model:
 
 def fit_sensor(design: Design, recipe: Recipe, progress: Progress, count: int = SIGNALS) -> Fit:
     """The built-in classes, from `count` signals."""
-    blank = untrained_model(design)
-    examples = synthetic_examples(blank, recipe.seed, count, part(progress, 0, 0.6))
-    weights = np.ones(len(examples.labels))
-    return fit_model(
-        blank, examples, recipe, NEURONS, weights=weights, progress=part(progress, 0.6, 1)
-    )
+    meter = Meter(untrained_model(design), blank=True)
+    examples = synthetic_examples(meter, recipe.seed, count, part(progress, 0, 0.6))
+    return fit_groups(meter.model, examples, recipe, part(progress, 0.6, 1))
+
+
+def fit_groups(
+    chain: Model,
+    examples: dict[Group, Examples],
+    recipe: Recipe,
+    progress: Progress = silent,
+    inputs: dict[Group, tuple[str, ...]] = INPUTS,
+) -> Fit:
+    fits = [
+        fit_network(
+            *(group, examples[group], recipe, NEURONS[group], features),
+            weights=np.ones(len(examples[group])),
+            progress=part(progress, index / len(inputs), (index + 1) / len(inputs)),
+        )
+        for index, (group, features) in enumerate(inputs.items())
+    ]
+    return Fit.of(chain, fits)
 
 
 def fit_paper(design: Design, recipe: Recipe, progress: Progress) -> Fit:
@@ -37,5 +72,5 @@ def fit_paper(design: Design, recipe: Recipe, progress: Progress) -> Fit:
     blank, rng = untrained_model(design), np.random.default_rng(recipe.seed)
     signals, _ = paper_signals(rng, design.rate_hz, design.line_hz, PAPER_SIGNALS)
     examples = by_interval(measure_signals(blank, signals))
-    neurons, weights = PAPER_NEURONS[recipe.method], np.ones(len(examples.labels))
-    return fit_model(blank, examples, recipe, neurons, weights=weights, progress=progress)
+    neurons, weights = PAPER_NEURONS[recipe.method], np.ones(len(examples))
+    return fit_whole_windows(blank, examples, recipe, neurons, weights, progress)

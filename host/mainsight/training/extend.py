@@ -1,6 +1,6 @@
-"""Adds the user's examples to a trained network without making it forget.
+"""Adds the user's examples to one trained network without making it forget.
 
-The old neurons stay where they are. New ones are trained on the user's windows together with
+The old neurons stay where they are. New ones are trained on the user's examples together with
 built-in ones that keep their old answers, so that a new class takes only the ground that it needs.
 """
 
@@ -14,35 +14,44 @@ from mainsight.arrays import Floats
 from mainsight.errors import InputError
 from mainsight.learning.lvq import train_lvq
 from mainsight.learning.neurons import Integers, spread_neurons, squared_lengths, winners
-from mainsight.model.model import Model
-from mainsight.model.network import COORDINATE_LIMIT, MAX_NEURONS, Network, Neuron
+from mainsight.model.network import (
+    COORDINATE_LIMIT,
+    GAIN_BITS,
+    MAX_NEURONS,
+    Input,
+    Network,
+    Neuron,
+)
+from mainsight.model.rules import network_of
 from mainsight.progress import Progress, silent
-from mainsight.training.fit import Fit, Recipe, answers, points_of, reaches, weights_of
-from mainsight.training.measure import Examples, gather
-
-Labels = NDArray[np.str_]
+from mainsight.training.fit import NetworkFit, Recipe, answers, points_of, reaches, weights_of
+from mainsight.training.measure import Examples, Labels, usable_features
 
 NEURONS_PER_CLASS = 12
-_CLASS_WEIGHT = 0.05  # of each class of the user's, against all the built-in windows together
+_CLASS_WEIGHT = 0.05  # of each class of the user's, against all the built-in examples together
 _MARGIN = 1.5  # an old neuron's reach grows to this many times the distance of a user's example
 _HEALTHY_WEIGHT = 3  # a false alarm costs more than a wrong name
 _RADIUS = 1.25  # of a new class around its examples, in their usual distance from each other
 _LIKELY = 3000  # points that stand for a new class
 _COMPARED_CASES = 50
+_MOST_NEW_INPUTS = 3  # for each new class
+_TELLING = 1.5  # a new input must set a class this many deviations apart from its neighbours
 
 
-def extend_model(
-    base: Model,
+def extend_network(
+    old: Network,
     cases: Sequence[Examples],
     rehearsal: Examples,
     recipe: Recipe,
     progress: Progress = silent,
-) -> Fit:
-    """`cases` has the windows of each recording or event. The recipe's neurons are the new ones."""
-    old, rng = base.network, np.random.default_rng(recipe.seed)
-    own = gather(list(cases))
-    points = points_of(base, own)
-    case_of = np.repeat(np.arange(len(cases)), [len(case.labels) for case in cases])
+) -> NetworkFit:
+    """`cases` has each recording's or event's examples. The recipe's neurons are the new ones."""
+    rng, own = np.random.default_rng(recipe.seed), Examples.joined(cases)
+    had = {"healthy", *(neuron.label for neuron in old.neurons)}
+    for label in sorted(set(own.labels) - had):
+        old = _with_telling_inputs(old, own[own.labels == label], rehearsal, rng)
+    points = points_of(old, own)
+    case_of = np.repeat(np.arange(len(cases)), list(map(len, cases)))
     wrong = answers(old, points) != own.labels
     taught = np.unique(own.labels[wrong]).tolist()
     count = recipe.count(NEURONS_PER_CLASS * len(taught) or 1)
@@ -50,7 +59,7 @@ def extend_model(
         raise InputError(f"That would make over {MAX_NEURONS} neurons. Give fewer with --neurons.")
 
     # The old neurons stand in for the examples of any class that is not built in.
-    known = np.vstack([points_of(base, rehearsal), np.repeat(weights_of(old), 10, axis=0)])
+    known = np.vstack([points_of(old, rehearsal), np.repeat(weights_of(old), 10, axis=0)])
     known = known[answers(old, known) != "unknown"]
     known_labels = answers(old, known)
     kept = np.ones(len(known), bool)
@@ -59,10 +68,10 @@ def extend_model(
     lessons = []
     for label in np.unique(own.labels).tolist():
         members = points[own.labels == label]
-        if label not in base.classes:
+        if label not in had:
             members, claimed = _widened(old, members, case_of[own.labels == label], known, rng)
             kept &= ~claimed
-            # An old neuron that has lost most of its windows goes over to the new class.
+            # An old neuron that has lost most of its examples goes over to the new class.
             for index in np.flatnonzero(np.bincount(won, claimed - 0.5) > 0):
                 start_names[index] = label
         mass = _CLASS_WEIGHT * len(known) / len(members) if label in taught else 1
@@ -87,13 +96,46 @@ def extend_model(
         progress=progress,
     )
     network = _with_neurons(old, layer.final, names[layer.labels], everything, labels)
-    return Fit(replace(base, network=network), points, own.labels, layer)
+    return NetworkFit(network, points, own.labels, layer)
+
+
+def _with_telling_inputs(
+    old: Network, members: Examples, rehearsal: Examples, rng: np.random.Generator
+) -> Network:
+    """Adds the features that set a new class apart from the built-in examples that are like it.
+
+    Every old neuron gets the same weight for them, so none of its borders moves.
+    """
+    unused = [name for name in usable_features(old.group) if name not in old.features]
+    if old.sees_edges or not unused:
+        return old
+    known, drawn = points_of(old, rehearsal), members[rng.integers(len(members), size=500)]
+    ours, theirs = (
+        drawn.columns(unused),
+        rehearsal[winners(points_of(old, drawn), known)].columns(unused),
+    )
+    spread = np.sqrt(ours.var(axis=0) + theirs.var(axis=0)) + 1
+    gaps = np.abs(np.median(ours, axis=0) - np.median(theirs, axis=0)) / spread
+    chosen = [i for i in np.argsort(-gaps, kind="stable")[:_MOST_NEW_INPUTS] if gaps[i] > _TELLING]
+
+    # One deviation of each counts as much as one of an old input does among a neuron's examples.
+    won = winners(known, weights_of(old))
+    scatter = (known - weights_of(old)[won]).std()
+    gains = np.minimum(scatter / spread * 2**GAIN_BITS, 32767)
+    inputs = tuple(
+        Input(unused[i], round(np.median(theirs[:, i])), round(gains[i])) for i in chosen
+    )
+    neurons = tuple(replace(n, weights=n.weights + (0,) * len(inputs)) for n in old.neurons)
+    wider = replace(old, inputs=old.inputs + inputs, neurons=neurons)
+    farthest = squared_lengths(points_of(wider, rehearsal)[:, len(old.inputs) :]).max()
+    neurons = tuple(replace(n, reach=min(n.reach + round(farthest), 2**32 - 1)) for n in neurons)
+    return replace(wider, neurons=neurons)
 
 
 def _widened(
     old: Network, points: Floats, case_of: Integers, known: Floats, rng: np.random.Generator
 ) -> tuple[Floats, NDArray[np.bool_]]:
-    """A new class's points with likely others, and the built-in windows that lie among them.
+    """A new class's points with likely others, and the built-in examples that lie among them.
 
     The step from one example to the nearest of another recording shows how the class varies. So a
     narrow class, such as one machine's ring, takes a corner of the class that it was mistaken for,
@@ -130,4 +172,7 @@ def _with_neurons(
         widened = min(round(_MARGIN**2 * needed[index]), 2**32 - 1)
         reach[index] = neuron.reach if needed[index] <= neuron.reach else widened
     rows = zip(names.tolist(), reach, weights.astype(int).tolist(), strict=True)
-    return Network(old.inputs, tuple(Neuron(name, far, tuple(row)) for name, far, row in rows))
+    neurons = [Neuron(name, far, tuple(row)) for name, far, row in rows]
+    return replace(
+        network_of(old.group, old.inputs, neurons, old.rules), hold_cycles=old.hold_cycles
+    )

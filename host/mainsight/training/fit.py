@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from mainsight.arrays import Floats
 from mainsight.errors import InputError
 from mainsight.learning.competitive import Layer, train_competitive
 from mainsight.learning.lvq import train_lvq
-from mainsight.learning.neurons import name_neurons, quantisation_error, squared_lengths, winners
+from mainsight.learning.neurons import name_neurons, quantisation_error, winners
 from mainsight.learning.som import Map, Topology, train_som
 from mainsight.model.features import FEATURES, KURTOSIS_ONE, PAPER_FEATURES
 from mainsight.model.method import Method
@@ -20,24 +19,27 @@ from mainsight.model.model import Model
 from mainsight.model.network import (
     COORDINATE_LIMIT,
     GAIN_BITS,
+    GROUPS,
     MAX_NEURONS,
+    Group,
     Input,
     Network,
     Neuron,
 )
+from mainsight.model.rules import network_of, whole_window_networks
 from mainsight.progress import Progress, silent
-from mainsight.reference.arithmetic import Integer
-from mainsight.reference.classifier import coordinates
-from mainsight.training.measure import Examples
+from mainsight.reference.arithmetic import Integer, Real
+from mainsight.reference.classifier import coordinates, nearest
+from mainsight.training.measure import Examples, Labels
 
 _SPAN = COORDINATE_LIMIT / 3
 """The training set's widest coordinate. The rest of the range is for what lies far outside it."""
 
 _BLUR = 0.1
-"""In deviations of each feature, or units of kurtosis. One signal's windows are much alike."""
+"""In deviations of each feature, or units of kurtosis. One signal's examples are much alike."""
 
-_REACH = 2.0
-"""A neuron answers out to this many times the radius of its own examples, if it has few."""
+_REACH = (1.25, 2.0)
+"""A neuron answers out to this many times the radius of its examples, if it has many and few."""
 
 _WELL_KNOWN = 25
 """With more examples than this the radius is better known, and the margin on it shrinks."""
@@ -73,12 +75,12 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Fit:
-    """A model, with the labelled points and the neurons as training saw them."""
+class NetworkFit:
+    """A network, with the labelled points and the neurons as training saw them."""
 
-    model: Model
+    network: Network
     points: Floats
-    labels: NDArray[np.str_]
+    labels: Labels
     layer: Layer
 
     @property
@@ -90,19 +92,38 @@ class Fit:
         return self.layer.topographic_error(self.points) if isinstance(self.layer, Map) else None
 
 
-def fit_model(
-    blank: Model,
+@dataclass(frozen=True)
+class Fit:
+    """A model, and how each network that was trained for it came about."""
+
+    model: Model
+    parts: tuple[NetworkFit, ...]
+
+    @classmethod
+    def of(cls, chain: Model, parts: Sequence[NetworkFit]) -> "Fit":
+        """The signal chain of `chain`, with these networks alone."""
+        ordered = sorted(parts, key=lambda part: GROUPS.index(part.network.group))
+        return cls(replace(chain, networks=tuple(part.network for part in ordered)), tuple(ordered))
+
+    @property
+    def main(self) -> NetworkFit:
+        """The one to draw: that which learned the most classes."""
+        if not self.parts:
+            raise InputError("The model already gave every example its label, so none was trained.")
+        return max(self.parts, key=lambda part: len(set(part.labels)))
+
+
+def fit_network(
+    group: Group,
     examples: Examples,
     recipe: Recipe,
     default_neurons: int,
+    features: Sequence[str],
     *,
-    features: Sequence[str] = tuple(FEATURES),
     weights: Floats | None = None,
     progress: Progress = silent,
-) -> Fit:
-    """Gives the signal chain of `blank` a new network."""
-    features = PAPER_FEATURES if recipe.paper else features
-    values = columns(examples, features)
+) -> NetworkFit:
+    values = examples.columns(features)
     centre, spread = values.mean(axis=0), np.maximum(values.std(axis=0), 1)
     if recipe.paper:
         centre, spread = np.zeros(2), np.full(2, KURTOSIS_ONE)
@@ -123,26 +144,40 @@ def fit_model(
             layer = train_competitive(points, count, seed)
         named, scale = name_neurons(points, labels, layer.final), np.ones(len(features))
     neurons = layer.final * spread + centre
-    network = quantise(features, values, neurons, names[named], scale / spread)
-    return Fit(replace(blank, network=network), points, examples.labels, layer)
+    network = quantise(group, features, values, neurons, names[named], scale / spread)
+    return NetworkFit(network, points, examples.labels, layer)
 
 
-def columns(examples: Examples, features: Sequence[str]) -> Floats:
-    return examples.features[:, [list(FEATURES).index(name) for name in features]].astype(float)
+def fit_whole_windows(
+    chain: Model,
+    examples: Examples,
+    recipe: Recipe,
+    default_neurons: int,
+    weights: Floats | None = None,
+    progress: Progress = silent,
+) -> Fit:
+    """As the paper does it: its two features give each window one label."""
+    part = fit_network(
+        "shape",
+        examples,
+        recipe,
+        default_neurons,
+        PAPER_FEATURES,
+        weights=weights,
+        progress=progress,
+    )
+    networks = whole_window_networks(part.network.inputs, part.network.neurons)
+    return Fit(replace(chain, networks=networks), (part,))
 
 
-def points_of(model: Model, examples: Examples) -> Floats:
-    """Where the sensor places each window among the model's neurons."""
-    return coordinates(model, examples.features.astype(np.int64), Integer()).astype(np.float64)
+def points_of(network: Network, examples: Examples) -> Floats:
+    """Where the sensor places each example among the neurons."""
+    return coordinates(network, list(FEATURES), examples.features, Integer()).astype(np.float64)
 
 
-def answers(network: Network, points: Floats) -> NDArray[np.str_]:
+def answers(network: Network, points: Floats) -> Labels:
     """What the sensor would call each point."""
-    weights = weights_of(network)
-    won = winners(points, weights)
-    reach = np.array([neuron.reach for neuron in network.neurons])[won]
-    labels = np.array([neuron.label for neuron in network.neurons])[won]
-    return np.where(squared_lengths(points - weights[won]) > reach, "unknown", labels)
+    return nearest(network, points, Real())[2]
 
 
 def weights_of(network: Network) -> Floats:
@@ -150,10 +185,11 @@ def weights_of(network: Network) -> Floats:
 
 
 def quantise(
+    group: Group,
     features: Sequence[str],
     values: Floats,
     neurons: Floats,
-    labels: Sequence[str] | NDArray[np.str_],
+    labels: Labels,
     scale: Floats,
 ) -> Network:
     """A network whose distance is the length of `(value - neuron) * scale`, up to a factor.
@@ -170,7 +206,8 @@ def quantise(
 
     # The C gives up on a neuron as soon as it is too far, so the widest features go first.
     order = np.argsort(-np.abs(weights - np.median(points, axis=0)).mean(axis=0), kind="stable")
-    return Network(
+    return network_of(
+        group,
         tuple(Input(features[i], int(offsets[i]), int(gains[i])) for i in order),
         tuple(
             Neuron(str(label), reach, tuple(row[order].astype(int).tolist()))
@@ -180,7 +217,7 @@ def quantise(
 
 
 def reaches(points: Floats, weights: Floats) -> list[int]:
-    """For each neuron, the squared distance past which a window is unknown."""
+    """For each neuron, the squared distance past which a point is unknown."""
     won = winners(points, weights)
     distances = np.linalg.norm(points - weights[won], axis=1)
     radii = np.zeros(len(weights))
@@ -188,5 +225,5 @@ def reaches(points: Floats, weights: Floats) -> list[int]:
     # A neuron with few examples borrows the usual radius, or a share of the gap to the others.
     radii = np.maximum(radii, max(np.median(radii), _SPAN / 50))
     counts = np.maximum(np.bincount(won, minlength=len(weights)), _WELL_KNOWN)
-    radii *= 1 + (_REACH - 1) * np.sqrt(_WELL_KNOWN / counts)
+    radii *= _REACH[0] + (_REACH[1] - _REACH[0]) * np.sqrt(_WELL_KNOWN / counts)
     return [min(round(radius**2), 2**32 - 1) for radius in radii]

@@ -1,28 +1,37 @@
-"""Decides which windows of a labelled recording show what its label names.
+"""Decides which group a label belongs to, and which verdicts on its recordings show it.
 
-A recording of a spike is mostly healthy mains, and those windows must not be taught as spikes.
+A recording of a spike is mostly healthy mains, and that must not be taught as a spike.
 """
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mainsight.arrays import Codes
-from mainsight.model.features import FEATURES, OCTAVE, PAPER_FEATURES
-from mainsight.model.network import RMS_TYPES
-from mainsight.training.measure import Examples, Meter, rms_labels
+from mainsight.model.features import OCTAVE
+from mainsight.model.network import GROUPS, RMS_TYPES, Group
+from mainsight.model.rules import BUILT_IN
+from mainsight.training.measure import Meter, Verdicts
+from mainsight.training.synthetic import level_types
 
 Marks = NDArray[np.bool_]
 
+_SIZES = {
+    "shape": ("thd", "unsteady_size", "steady_size", "edge_size"),
+    "modulation": ("swing_median", "slow_step", "fast_step"),
+}
+"""The features in which the onset of a condition shows, whatever it is."""
 
-_SHAPES = [name not in PAPER_FEATURES for name in FEATURES]  # those that count in octaves
-_NOTICEABLE = 0.75 * OCTAVE
-_FEWEST = 4  # windows; the sensor raises no event for fewer
-_KEPT = 200  # windows of each kind from one channel; more would only repeat each other
-_STEADY = 0.8  # the share of windows from which a disturbance counts as always there
+_NOTICEABLE = 0.3 * OCTAVE
+_FEWEST = {"shape": 4, "modulation": 8}  # verdicts; the sensor raises no event for fewer
+_OPENING = 3  # verdicts that show how a recording began
+_STEADY = 0.8  # the share of verdicts from which a condition counts as always there
+_SMALLEST_TRANSIENT_PU = 0.07  # above a healthy glitch
+_KEPT = 200  # verdicts of each kind from one channel; more would only repeat each other
+_LAG_S = 0.2  # a verdict on a condition looks back this far
 
 
 @dataclass(frozen=True)
@@ -38,110 +47,162 @@ class Take:
 
 
 @dataclass(frozen=True)
-class Sighting:
-    """The windows of one labelled recording or event, and the signs of a disturbance in each."""
+class Signs(Verdicts):
+    """One group's verdicts, with the signs of a disturbance in each."""
 
-    label: str
-    features: NDArray[np.int32]
-    crossed: Marks
-    """An RMS threshold."""
-    odd: Marks
-    """The built-in network does not call it healthy."""
-    apart: Marks
-    """It differs clearly from how the recording began."""
-    quiet: Marks
-    """It is a window or more away from all of those."""
-    odd_share: float
+    named: Marks
+    """The model that is being added to does not call it healthy."""
+    changed: Marks
+    """It differs clearly from the rest of its recording."""
+    inside: Marks
+    """It lies where the disturbance is known to be."""
 
 
-def sight(label: str, takes: Iterable[Take], guide: Meter) -> Sighting:
-    """`guide` measures with the built-in network."""
-    features, marks, shares = [np.empty((0, len(FEATURES)), np.int32)], [np.empty((4, 0), bool)], []
+Observation = dict[Group, Signs]
+"""Of one labelled recording or event, with all its channels."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Where a label's examples show it."""
+
+    group: Group
+    throughout: bool = False
+    """Whether they are the same from start to end."""
+
+
+def observe(takes: Iterable[Take], guide: Meter) -> Observation:
+    parts: dict[Group, list[Signs]] = {group: [] for group in GROUPS}
     for take in takes:
-        windows, ends_s = guide.classify(take.blocks, take.level)
-        if len(ends_s) == 0:
-            continue
-        crossed = rms_labels(windows.features) != ""
-        odd = windows.labels != "healthy"
-        apart = _standing_out(windows.features, odd)
-        reach = guide.model.design.window_frames
-        quiet = np.convolve(odd | apart, np.ones(2 * reach + 1))[reach:-reach] == 0
-        signs = np.array([crossed, odd, apart, quiet])
-
-        window_s = guide.model.window_samples / guide.model.rate_hz
-        wanted = (ends_s > take.span_s[0]) & (ends_s - window_s < take.span_s[1]) | quiet
-        kept = _thinned(signs, wanted & (crossed | (not take.rms_only)))
-        features.append(windows.features[kept])
-        marks.append(signs[:, kept])
-        shares.append(float(odd.mean()))
-    crossed, odd, apart, quiet = np.hstack(marks)
-    return Sighting(label, np.vstack(features), crossed, odd, apart, quiet, max(shares, default=0))
+        for group, verdicts in guide.verdicts(take.blocks, take.level).items():
+            signs = _signs(group, verdicts, take.span_s)
+            parts[group].append(
+                signs[:0] if take.rms_only and group != "level" else _thinned(signs)
+            )
+    return {group: Signs.joined(found) for group, found in parts.items()}
 
 
-def label_windows(sightings: Sequence[Sighting]) -> tuple[list[Examples], set[str]]:
-    """The examples of each sighting, and the user's labels that are for healthy-looking mains.
-
-    A sighting in which nothing shows its label has no examples.
-    """
-    shown: dict[int, Marks] = {}
-    for label in {one.label for one in sightings}:
-        members = {index: one for index, one in enumerate(sightings) if one.label == label}
-        shown |= zip(members, _showing(label, list(members.values())), strict=True)
-    calm = {one.label for index, one in enumerate(sightings) if (shown[index] & one.quiet).any()}
-    calm.discard("healthy")
-
-    def examples(one: Sighting, marks: Marks) -> Examples:
-        labels = rms_labels(one.features)
-        if not calm:  # otherwise a quiet window may be of one of those classes
-            labels = np.where(one.quiet, "healthy", labels)
-        if one.label not in RMS_TYPES:
-            labels = np.where(marks, one.label, labels)
-        kept = (labels != "") & marks.any()
-        return Examples(one.features[kept], labels[kept])
-
-    return [examples(one, shown[index]) for index, one in enumerate(sightings)], calm
+def _signs(group: Group, verdicts: Verdicts, span_s: tuple[float, float]) -> Signs:
+    time_s, named = verdicts.time_s, verdicts.labels != "healthy"
+    inside = (time_s > span_s[0] - _LAG_S / 10) & (time_s < span_s[1] + _LAG_S)
+    if group == "level":
+        changed = np.ones(len(verdicts), bool)
+    elif group == "transient":
+        passed = verdicts.columns(["passed"])[:, 0] > -OCTAVE
+        changed = inside & passed & (verdicts.size_pu > _SMALLEST_TRANSIENT_PU)
+        changed &= verdicts.strength > verdicts.strength[changed].max(initial=0) / 2
+    else:
+        changed = _changed(group, verdicts, named)
+    return Signs(**vars(verdicts), named=named, changed=changed, inside=inside)
 
 
-def _showing(label: str, members: list[Sighting]) -> list[Marks]:
-    """What most examples of a class have in common decides which sign marks its windows."""
-    if label == "healthy":
-        return [~one.crossed for one in members]
+def _changed(group: Group, verdicts: Verdicts, named: Marks) -> Marks:
+    """Where the sizes have grown, from the start of the recording or else from its end."""
+    sizes = verdicts.columns(_SIZES[group])
+    for background in sizes[:_OPENING], sizes[-_OPENING:]:
+        if len(sizes) <= _OPENING:
+            break
+        growth = (sizes - np.median(background, axis=0)).max(axis=1)
+        marks: Marks = growth > max(np.median(np.sort(growth)[-5:]) * 0.6, _NOTICEABLE)
+        # Urms(1/2) wanders by chance, and a step in it is no modulation.
+        marks &= named | (group == "shape")
+        if marks.sum() >= _FEWEST[group]:
+            return marks
+    return np.zeros(len(sizes), bool)
+
+
+def _thinned(signs: Signs) -> Signs:
+    kinds = signs.named + 2 * signs.changed + 4 * signs.inside
+    groups = [np.flatnonzero(kinds == kind) for kind in np.unique(kinds)]
+    kept = [rows[:: 1 + len(rows) // _KEPT] for rows in groups]
+    return signs[np.sort(np.concatenate([np.empty(0, np.intp), *kept]))]
+
+
+def plan(label: str, members: Sequence[Observation]) -> Plan:
+    """What most examples have in common decides. What comes and goes counts before what stays."""
+    allowed = [g for g in GROUPS if any(rule.label == label for rule in BUILT_IN[g])] or GROUPS
     if label in RMS_TYPES:
-        return [one.crossed for one in members]
+        return Plan("level")
 
     def usually(found: Iterable[bool | np.bool_]) -> bool:
         return 2 * sum(map(bool, found)) > len(members)
 
-    is_rms = usually(one.crossed.any() for one in members)
-    is_steady = not is_rms and not usually(
-        one.apart.any() or (one.odd.sum() >= _FEWEST and one.odd_share <= _STEADY)
-        for one in members
+    def is_always_named(signs: Signs) -> bool:
+        return bool(signs.named.sum() > _STEADY * len(signs) > 0)
+
+    for group in ("level", "modulation", "shape", "transient"):
+        if group in allowed and usually(
+            (one[group].changed & one[group].inside).any() for one in members
+        ):
+            return Plan(group)
+    flutters = usually(is_always_named(one["modulation"]) for one in members)
+    if "shape" in allowed and not (flutters and "modulation" in allowed):
+        return Plan("shape", throughout=True)
+    return Plan(allowed[-1], throughout=allowed[-1] != "transient")
+
+
+def showing(signs: Signs, how: Plan) -> Marks:
+    """The verdicts of the plan's group that show its label."""
+    changed = signs.changed & signs.inside
+    if how.group in ("level", "transient") or (changed.any() and not how.throughout):
+        return changed
+    named = signs.named & signs.inside
+    return named if named.sum() >= _FEWEST[how.group] or not how.throughout else signs.inside
+
+
+def lessons(
+    labels: Sequence[str], one: Observation, plans: dict[str, Plan]
+) -> dict[Group, Verdicts]:
+    """What one case, whose parts have these labels, teaches each group."""
+    if list(labels) == ["healthy"]:
+        return {group: _as(one[group], one[group].inside, "healthy") for group in GROUPS[1:]}
+    taught: dict[Group, Verdicts] = {}
+    for label in labels:
+        how = plans[label]
+        signs, marks = one[how.group], showing(one[how.group], how)
+        if not marks.any() or label in (*RMS_TYPES, "frequency"):
+            continue
+        # The rest of the recording shows the same supply without it.
+        shown_s = signs.time_s[marks]
+        apart = np.abs(signs.time_s[:, None] - shown_s).min(axis=1) > _LAG_S / 2
+        rest = _as(signs, apart & ~signs.named & ~signs.changed, "healthy")
+        taught[how.group] = Verdicts.joined([_as(signs, marks, label), rest])
+        if how.group == "shape" and not any(plans[other].group == "transient" for other in labels):
+            # Its onset, and how it varies from one cycle to the next, are no transients.
+            bursts = one["transient"]
+            during = (bursts.time_s > shown_s.min() - _LAG_S / 2) & (bursts.time_s < shown_s.max())
+            taught["transient"] = _as(bursts, during, "healthy")
+    return taught
+
+
+def of_whole_windows(
+    one: Observation, taught: dict[Group, Verdicts], window_s: float
+) -> dict[Group, Verdicts]:
+    """The same lessons, for a network that gives a whole window one label."""
+    windows = one["shape"]
+    labels = np.where(windows.named | windows.changed, "", "healthy").astype(object)
+    for group, verdicts in taught.items():
+        for label in set(verdicts.labels) - {"healthy"} if group != "level" else ():
+            since_s = windows.time_s[:, None] - verdicts.time_s[verdicts.labels == label]
+            labels[((since_s > -window_s / 2) & (since_s < 1.5 * window_s)).any(axis=1)] = ""
+            first_s, last_s = (0.1 * window_s, window_s) if group == "transient" else (0, 1e-9)
+            labels[((since_s >= first_s) & (since_s < last_s)).any(axis=1)] = label
+    if (
+        all(set(verdicts.labels) == {"healthy"} for verdicts in taught.values())
+        and "shape" in taught
+    ):
+        return {"shape": taught["shape"]}
+    kept = labels != ""
+    shape = replace(_as(windows, kept, ""), labels=labels[kept].astype(str))
+    levels = taught.get("level") or replace(
+        _as(one["level"], one["level"].inside, ""),
+        labels=level_types(one["level"][one["level"].inside]),
     )
-
-    def showing(one: Sighting) -> Marks:
-        if is_rms and one.crossed.any():
-            return one.crossed
-        if is_steady:
-            marks: Marks = one.odd | (one.odd.sum() < _FEWEST)
-        else:
-            marks = one.apart | (one.odd & (one.odd_share <= _STEADY or not one.apart.any()))
-        return marks & ~one.crossed
-
-    return [showing(one) for one in members]
+    return {"shape": shape, "level": levels} if taught else {}
 
 
-def _standing_out(features: NDArray[np.int32], odd: Marks) -> Marks:
-    """What is too small for the built-in network, or rides on a supply that is never healthy."""
-    shapes = features[:, _SHAPES]
-    background = shapes if odd.mean() > _STEADY else shapes[~odd]
-    gaps = np.linalg.norm(shapes - np.median(background[:_FEWEST], axis=0), axis=1)
-    marks: Marks = gaps > max(np.median(np.sort(gaps)[-10:]) / 2, _NOTICEABLE)
-    # One glitch in many seconds is chance.
-    return marks & bool(marks.sum() >= _FEWEST and 0.02 < marks.mean() < _STEADY)
-
-
-def _thinned(signs: Marks, wanted: Marks) -> NDArray[np.intp]:
-    kinds = np.where(wanted, np.array([1, 2, 4, 8]) @ signs, -1)
-    groups = (np.flatnonzero(kinds == kind) for kind in np.unique(kinds[wanted]))
-    kept = [group[:: 1 + len(group) // _KEPT] for group in groups]
-    return np.concatenate([np.empty(0, np.intp), *kept])
+def _as(signs: Signs, marks: Marks, label: str) -> Verdicts:
+    kept = signs[marks]
+    return Verdicts(
+        kept.features, np.full(len(kept), label), kept.time_s, kept.size_pu, kept.strength
+    )

@@ -1,73 +1,140 @@
 """Gets training features from the generated C, so that they are the ones a board computes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from mainsight.arrays import Codes
+from mainsight.arrays import Codes, Floats
 from mainsight.model.design import Design
-from mainsight.model.features import FEATURES, INTERRUPTED
+from mainsight.model.features import (
+    BURST_FEATURES,
+    CYCLE_FEATURES,
+    FEATURES,
+    LEVEL_FEATURES,
+    PAPER_FEATURES,
+)
 from mainsight.model.filter_design import design_cumulant, design_filter
 from mainsight.model.model import Model
-from mainsight.model.network import Input, Network, Neuron
+from mainsight.model.network import GROUPS, Group, Input, Network, Neuron
+from mainsight.model.rules import network_of
 from mainsight.model.stages import stages_of
-from mainsight.sensor.host import Sensor
+from mainsight.model.thresholds import PU
+from mainsight.sensor.host import VERDICT_FIELDS, Sensor
+
+Features = NDArray[np.int16]
+"""One row for each example, with the columns of FEATURES. What was not measured is 0."""
+
+Labels = NDArray[np.str_]
 
 
 @dataclass(frozen=True)
 class Examples:
-    """Labelled windows, one a row. The columns of `features` are those of FEATURES."""
+    """What one group's network learns from."""
 
-    features: NDArray[np.int32]
-    labels: NDArray[np.str_]
+    features: Features
+    labels: Labels
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(*(column[rows] for column in vars(self).values()))
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+    def columns(self, names: Sequence[str]) -> Floats:
+        return self.features[:, [list(FEATURES).index(name) for name in names]].astype(float)
 
 
-def rms_labels(features: NDArray[np.int32]) -> NDArray[np.str_]:
-    """The type that the standard thresholds give each window; empty where none is crossed."""
-    dip, rise = (features[:, list(FEATURES).index(name)] for name in ("dip", "rise"))
-    return np.select([dip >= INTERRUPTED, dip > 0, rise > 0], ["interruption", "sag", "swell"], "")
+@dataclass(frozen=True)
+class Verdicts(Examples):
+    """What a group's network saw and said, each time that it counted toward an event."""
+
+    time_s: Floats
+    """From the first code: when a transient began, or else when the verdict was given."""
+    size_pu: Floats
+    """By the gauge that a class of the user's would have."""
+    strength: Floats
+    """Of a transient, to tell it from the lesser ones around it."""
 
 
-def gather(parts: list[Examples]) -> Examples:
-    return Examples(
-        np.concatenate([one.features for one in parts]),
-        np.concatenate([one.labels for one in parts]),
-    )
+def usable_features(group: Group) -> list[str]:
+    """Those that training may choose from."""
+    return list(BURST_FEATURES if group == "transient" else CYCLE_FEATURES | LEVEL_FEATURES)
 
 
 def untrained_model(design: Design) -> Model:
-    """The signal chain, with a network that calls everything healthy."""
+    """The signal chain with the paper's features, and a network that calls everything healthy."""
     filter_ = design_filter(design)
-    network = Network((Input("kurtosis_max", 0, 0),), (Neuron("healthy", 0, (0,)),))
-    return Model(design, filter_, design_cumulant(design, filter_), network)
+    network = _with_inputs(None, "shape", PAPER_FEATURES)
+    return Model(design, filter_, design_cumulant(design, filter_), (network,))
+
+
+def _with_inputs(network: Network | None, group: Group, features: Sequence[str]) -> Network:
+    """Makes the C compute these features. They have no gain, so no verdict changes."""
+    added = tuple(Input(f, 0, 0) for f in features if not network or f not in network.features)
+    zeros = (0,) * len(added)
+    if network is None:
+        return network_of(group, added, [Neuron("healthy", 0, zeros)])
+    neurons = tuple(replace(neuron, weights=neuron.weights + zeros) for neuron in network.neurons)
+    return replace(network, inputs=network.inputs + added, neurons=neurons)
+
+
+def _spread(model: Model, rows: NDArray[np.integer]) -> Features:
+    features = np.zeros((len(rows), len(FEATURES)), np.int16)
+    features[:, [list(FEATURES).index(name) for name in model.features]] = rows
+    return features
 
 
 class Meter:
-    """Measures every overlapping window that the sensor would classify."""
+    """Runs a model with every group, every usable feature and the paper's two.
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        names = [stage.name for stage in stages_of(model)]
-        wanted = [*(f"feature.{name}" for name in FEATURES), "classifier.label"]
-        self._columns = [names.index(name) for name in wanted]
+    A group that the model lacks calls everything healthy.
+    """
 
-    def windows(self, codes: Codes, level: int) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-        """Each window's features, and when it ends, in seconds from the first code."""
-        examples, ends_s = self.classify([codes], level)
-        return examples.features, ends_s
+    def __init__(self, model: Model, *, blank: bool = False) -> None:
+        """With `blank`, only the model's signal chain is used."""
+        networks = [None if blank else model.network(group) for group in GROUPS]
+        extra = {"level": PAPER_FEATURES}
+        self.model = model.with_networks(
+            *(
+                _with_inputs(network, group, [*usable_features(group), *extra.get(group, ())])
+                for network, group in zip(networks, GROUPS, strict=True)
+            )
+        )
 
-    def classify(self, blocks: Iterable[Codes], level: int) -> tuple[Examples, NDArray[np.float64]]:
-        """The same for codes in blocks of any size, with the model's label for each window."""
-        frame, sensor = self.model.design.frame_samples, Sensor(self.model, level)
-        parts, codes = [], np.empty(0, np.uint16)
-        for block in blocks:
-            codes = np.concatenate([codes, block])
-            whole = codes.size // frame * frame
-            parts.append(sensor.probe(codes[:whole], frame)[:, self._columns])
-            codes = codes[whole:]
-        first = self.model.warmup_samples // frame
-        rows = np.concatenate(parts)[first:]
-        ends_s = (first + 1 + np.arange(len(rows))) * frame / self.model.rate_hz
-        return Examples(rows[:, :-1], np.array(self.model.classes)[rows[:, -1]]), ends_s
+    def verdicts(self, blocks: Iterable[Codes], level: int) -> dict[Group, Verdicts]:
+        model, sensor = self.model, Sensor(self.model, level)
+        parts = [sensor.process(codes, verdicts=True).verdicts for codes in blocks]
+        parts.append(sensor.process(np.empty(0, np.uint16), finish=True, verdicts=True).verdicts)
+        rows = np.concatenate(parts)
+        groups, times, labels, sizes, strengths = rows[:, : len(VERDICT_FIELDS)].T
+        every = Verdicts(
+            _spread(model, rows[:, len(VERDICT_FIELDS) :]),
+            np.array(model.classes)[labels],
+            *(times / model.rate_hz, sizes / PU, strengths / 1),
+        )
+        return {group: every[groups == index] for index, group in enumerate(GROUPS)}
+
+
+def features_by_frame(model: Model, blocks: Iterable[Codes], level: int) -> tuple[Features, Floats]:
+    """The model's features after each frame, and when it ends, in seconds from the first code."""
+    names = [stage.name for stage in stages_of(model)]
+    columns = [names.index(f"feature.{name}") for name in model.features]
+    frame, sensor = model.design.frame_samples, Sensor(model, level)
+    parts, codes = [], np.empty(0, np.uint16)
+    for block in blocks:
+        codes = np.concatenate([codes, block])
+        whole = codes.size // frame * frame
+        parts.append(sensor.probe(codes[:whole], frame)[:, columns])
+        codes = codes[whole:]
+    first = model.warmup_samples // frame
+    rows = np.concatenate(parts)[first:]
+    return _spread(model, rows), (first + 1 + np.arange(len(rows))) * frame / model.rate_hz

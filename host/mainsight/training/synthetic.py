@@ -1,126 +1,130 @@
-"""The built-in training set: synthetic signals, and the windows that have a clear label."""
+"""The built-in training set: synthetic scenes, and the verdicts in them that have a clear label."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from mainsight.interrupts import ignoring_interrupts
+from mainsight.model.features import OCTAVE
 from mainsight.model.model import Model
-from mainsight.model.network import RMS_TYPES
-from mainsight.model.sizes import sizes_of
+from mainsight.model.network import GROUPS, Group
+from mainsight.model.sizes import SHAPE_CYCLES, sizes_of
 from mainsight.progress import Progress, silent
 from mainsight.sensor.host import library_of
 from mainsight.signals.adc import draw_codes
-from mainsight.signals.disturbances import DISTURBANCES, Signal, impulsive, oscillatory, unsettled
-from mainsight.signals.supply import barely_healthy, draw_supply, log_uniform
-from mainsight.training.measure import Examples, Meter, gather, rms_labels
+from mainsight.signals.scenes.draw import draw_scene
+from mainsight.signals.scenes.scene import Truth
+from mainsight.training.measure import Examples, Labels, Meter, Verdicts
 
-SIGNALS = 32_000
+SIGNALS = 48_000
 _BATCH = 250
-_SHARES = {
-    "healthy": 7,
-    "sag": 0.6,
-    "interruption": 0.25,
-    "swell": 0.35,
-    "harmonics": 3.5,
-    "oscillatory": 6,
-    "impulsive": 4,
-    "notch": 4.5,
-    "flicker": 1.8,
-}
-_WINDOW_S = 0.2
-_KEPT = 5  # windows of one signal and label; more would only repeat each other
+_KEPT = {"level": 2, "transient": 8, "shape": 3, "modulation": 3}
+"""Verdicts of one scene and label. More would only repeat each other."""
+_LABEL = "U12"
 
 
 def synthetic_examples(
-    model: Model,
-    seed: int,
-    signals: int = SIGNALS,
-    progress: Progress = silent,
-) -> Examples:
+    meter: Meter, seed: int, signals: int = SIGNALS, progress: Progress = silent
+) -> dict[Group, Examples]:
     """The result depends on the seed alone, not on how many cores share the work."""
     batches = [range(first, min(first + _BATCH, signals)) for first in range(0, signals, _BATCH)]
-    library_of(model)  # built once, before the workers ask for it
+    library_of(meter.model)  # built once, before the workers ask for it
     workers = Parallel(n_jobs=-1 if len(batches) > 4 else 1, return_as="generator")
     with ignoring_interrupts():
-        measured = workers(delayed(_measure)(model, seed, batch) for batch in batches)
+        measured = workers(delayed(_measure)(meter, seed, batch) for batch in batches)
     parts = []
     for part in measured:
         parts.append(part)
         progress(len(parts) / len(batches))
-    return gather(parts)
+    return by_group(parts)
 
 
-def _measure(model: Model, seed: int, numbers: range) -> Examples:
-    meter, level = Meter(model), sizes_of(model.design).nominal_level
-    parts = []
+def by_group(parts: Sequence[dict[Group, Examples]]) -> dict[Group, Examples]:
+    return {group: Examples.joined([part[group] for part in parts]) for group in GROUPS}
+
+
+def level_types(examples: Examples) -> Labels:
+    """What the standard thresholds call each window that has a level event in it."""
+    lowest, highest = 1.25 * 2 ** (examples.columns(["lowest", "highest"]).T / OCTAVE) - 0.25
+    return np.select([lowest < 0.1, 1 - lowest > highest - 1], ["interruption", "sag"], "swell")
+
+
+def _measure(meter: Meter, seed: int, numbers: range) -> dict[Group, Examples]:
+    model, parts = meter.model, []
     for number in numbers:
         rng = np.random.default_rng([seed, number])
-        signal = draw_signal(rng, model.rate_hz, model.line_hz)
-        features, ends_s = meter.windows(draw_codes(rng, signal.samples, model.adc_bits), level)
-        labels = _labels(signal, features, ends_s, 1 / model.line_hz)
-        kept = np.zeros(len(labels), bool)
-        for label in sorted(set(labels) - {""}):
-            count = _KEPT if label == signal.kind else 1
-            kept[rng.permutation(np.flatnonzero(labels == label))[:count]] = True
-        parts.append(Examples(features[kept], labels[kept]))
-    return gather(parts)
+        scene = draw_scene(rng, model.rate_hz, model.line_hz)
+        codes = draw_codes(rng, scene.supply.samples, model.adc_bits)
+        verdicts = meter.verdicts([codes], sizes_of(model.design).nominal_level)
+        parts.append(
+            {
+                group: _thinned(
+                    rng, found, _labels(model, group, found, scene.truths), _KEPT[group]
+                )
+                for group, found in verdicts.items()
+            }
+        )
+    return by_group(parts)
 
 
-def draw_signal(rng: Generator, rate_hz: int, line_hz: int) -> Signal:
-    shares = np.array(list(_SHARES.values()))
-    kind = str(rng.choice(list(_SHARES), p=shares / shares.sum()))
-    # Anything but harmonics and flicker takes precedence over a distorted supply.
-    distorted = kind not in ("healthy", "harmonics", "flicker") and rng.random() < 0.06
-    thd = rng.uniform(0.055, 0.15) if distorted else None
-    # Most steady conditions are there from the start. Those signals can be short, and so many.
-    throughout = kind not in RMS_TYPES and rng.random() < 0.5
-    # Noise alone is no waveform class, however much of it a poor recorder adds.
-    noisy = kind in ("healthy", *RMS_TYPES) and rng.random() < 0.08
-    snr_db = rng.uniform(23, 34) if noisy else None
-    supply = draw_supply(rng, rate_hz, line_hz, 0.3 if throughout else 0.6, thd=thd, snr_db=snr_db)
-    start_s = rng.uniform(0.14, 0.22)
-    length_s = log_uniform(rng, 0.008, 0.5) if kind in RMS_TYPES else rng.uniform(0.2, 0.4)
-    span = (0, 1) if throughout and kind != "healthy" else (start_s, start_s + length_s)
-    if kind == "healthy" and rng.random() < 0.5:
-        supply = barely_healthy(rng, supply)
-    if kind not in ("healthy", *RMS_TYPES) and rng.random() < 0.2:
-        swing = 0.01 if kind == "flicker" else 0.07
-        supply = unsettled(rng, supply, rng.uniform(0.05, 0.3), swing)
-    size = rng.uniform(0.3, 0.8) if distorted and kind not in RMS_TYPES else None
-    if kind in ("impulsive", "oscillatory"):
-        add = impulsive if kind == "impulsive" else oscillatory
-        signal = add(rng, supply, span, size, throughout or rng.random() < 0.15)
-    else:
-        signal = DISTURBANCES[kind](rng, supply, span, size)
-    return replace(signal, alone=not distorted)
+def _thinned(rng: Generator, verdicts: Verdicts, labels: Labels, most: int) -> Examples:
+    counts, kept = {"": most}, []
+    for row in rng.permutation(len(labels)).tolist():
+        label = str(labels[row])
+        counts[label] = counts.get(label, 0) + 1
+        if counts[label] <= most:
+            kept.append(row)
+    return Examples(verdicts.features[kept], labels[kept])
 
 
-def _labels(
-    signal: Signal, features: NDArray[np.int32], ends_s: NDArray[np.float64], cycle_s: float
-) -> NDArray[np.str_]:
-    """Empty where a window sees too little of the disturbance to be held to an answer."""
-    # A window's half cycles end up to half a cycle before it does.
-    last_s = ends_s - cycle_s / 4
-    first_s = last_s - _WINDOW_S
-    labels = np.full(len(ends_s), "", "U12")
-    clear = (ends_s < signal.start_s - cycle_s / 4) | (first_s > signal.end_s + 2.5 * cycle_s)
-    labels[clear & signal.alone] = "healthy"
+def _labels(model: Model, group: Group, verdicts: Verdicts, truths: list[Truth]) -> Labels:
+    """Empty where the verdict cannot be held to an answer."""
+    cycle_s = 1 / model.line_hz
+    if group == "level":
+        return level_types(verdicts).astype(_LABEL)
+    if group == "transient":
+        return _of_transients(verdicts, truths, cycle_s)
+    # The steady wave is itself a median of three cycles, and a verdict lags its half cycles.
+    cycles = SHAPE_CYCLES + 0.5 if group == "shape" else model.design.window_frames + 0.5
+    last_s = verdicts.time_s - cycle_s * (group == "shape")
+    first_s = last_s - cycles * cycle_s
+    labels = np.full(len(verdicts), "healthy", _LABEL)
+    for truth in (truth for truth in truths if truth.group == group):
+        seen_s = np.minimum(last_s, truth.end_s) - np.maximum(first_s, truth.start_s)
+        labels[seen_s > 0] = ""
+        labels[seen_s > (truth.view_s if group == "modulation" else 4 * cycle_s)] = truth.label
+    # The first windows begin with copies of the warm-up's last cycle, which do not flutter.
+    if group == "modulation":
+        labels[
+            (first_s < (model.design.window_frames / 2 - 2.5) * cycle_s) & (labels != "healthy")
+        ] = ""
+    return labels
 
-    if signal.kind == "healthy":
-        labels[:] = "healthy"
-    elif signal.kind in RMS_TYPES:
-        pass
-    elif signal.view_s:
-        seen_s = np.minimum(last_s, signal.end_s) - np.maximum(first_s, signal.start_s)
-        labels[seen_s > signal.view_s] = signal.kind
-    else:
-        in_view = (last_s > signal.start_s + cycle_s) & (first_s < signal.start_s - cycle_s / 4)
-        labels[in_view] = signal.kind
 
-    # The thresholds decide these, whatever was meant.
-    crossed = rms_labels(features)
-    return np.where(crossed != "", crossed, labels)
+def _of_transients(verdicts: Verdicts, truths: list[Truth], cycle_s: float) -> Labels:
+    """Each transient names the strongest burst at its start, if nothing else happens there."""
+    time_s, labels = verdicts.time_s, np.full(len(verdicts), "healthy", _LABEL)
+    own = [truth for truth in truths if truth.group == "transient"]
+    own = [replace(truth, start_s=truth.start_s - 0.7 * cycle_s) for truth in own]
+    for truth in own:
+        labels[(time_s > truth.start_s) & (time_s < truth.end_s + 1.2 * cycle_s)] = ""
+    for truth in own:
+        edges_s = [
+            t
+            for other in truths
+            for t in (other.start_s, other.end_s)
+            if other.end_s != truth.end_s
+        ]
+        doubted = any(
+            not o.label and o.start_s < truth.end_s and truth.start_s < o.end_s for o in own
+        )
+        near = np.flatnonzero((time_s > truth.start_s) & (time_s < truth.start_s + 1.7 * cycle_s))
+        alone = all(abs(t - truth.start_s - 0.7 * cycle_s) > 2 * cycle_s for t in edges_s)
+        if near.size and alone and not doubted:
+            labels[near[verdicts.strength[near].argmax()]] = truth.label
+    # A jump that the tracker could not measure, such as one in a dropout, would teach nothing true.
+    labels[(labels == "phase_jump") & (verdicts.columns(["jump"])[:, 0] < 1.25 * OCTAVE)] = ""
+    return labels

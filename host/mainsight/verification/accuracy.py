@@ -76,15 +76,17 @@ def compare_levels(
     rms, peak = float(np.sqrt(np.mean(by_filter**2))), _largest(by_filter)
     kurtosis = _largest(by_kurtosis)
 
-    labels = [trace.by_window.columns["classifier.label"] for trace in (integer, real)]
+    differs = np.zeros(integer.by_window.at.size, bool)
+    for name, labels in integer.by_window.columns.items():
+        differs |= name.endswith(".label") & (labels != real.by_window.columns[name])
     # A half cycle may end one sample apart at the two levels, so Urms is read just after it.
-    after = integer.by_half[-1].at + 2
+    after = integer.by_half.at + 2
     after = after[(after > model.warmup_samples) & (after < codes.size)]
-    urms = [trace.by_half[-1].after(after)["half.rms"] / 4096 for trace in (integer, real)]
+    urms = [trace.by_half.after(after)["half.rms"] / 4096 for trace in (integer, real)]
     accuracy = Accuracy(
         *(vector.name, codes.size, rms, peak, kurtosis, _largest(urms[0] - urms[1])),
-        windows=labels[0].size,
-        class_differs=int(np.count_nonzero(labels[0] != labels[1])),
+        windows=differs.size,
+        class_differs=int(differs.sum()),
         passed=rms <= tolerance.filter_rms_codes
         and peak <= tolerance.filter_peak_codes
         and kurtosis <= tolerance.kurtosis,

@@ -1,10 +1,12 @@
 """The C library, compiled for this computer or for a chip that Unicorn emulates."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from mainsight.model.model import Model
+from mainsight.model.network import Network
 from mainsight.reference.arithmetic import Integer
 from mainsight.reference.classifier import classify
 from mainsight.reference.sensor import Trace
@@ -42,11 +44,12 @@ class Build(Target):
         return None
 
     def finish(self) -> Exactness:
-        self.attempt(self._visit_neurons)
+        for network in self.model.networks:
+            self.attempt(partial(self._visit_neurons, network))
         return super().finish()
 
-    def _visit_neurons(self) -> Difference | None:
-        features = neuron_cases(self.model)
+    def _visit_neurons(self, network: Network) -> Difference | None:
+        features = neuron_cases(self.model, network)
         rows = self._start(0).probe_classifier(features)
-        reference = classify(self.model, features.astype(np.int64), Integer())
+        reference = classify(self.model, network, features, Integer())
         return self.compare("every neuron", 1, np.arange(len(rows)), reference, rows)

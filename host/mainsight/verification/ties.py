@@ -12,6 +12,8 @@ from mainsight.arrays import Floats
 from mainsight.model.model import Model
 from mainsight.model.sizes import sizes_of
 from mainsight.model.stages import stages_of
+from mainsight.reference.arithmetic import Integer
+from mainsight.reference.classifier import coordinates
 from mainsight.sensor.host import Sensor
 from mainsight.signals.adc import ideal_codes
 from mainsight.signals.supply import draw_supply, log_uniform
@@ -42,8 +44,11 @@ class _Scout:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._level = sizes_of(model.design).nominal_level
-        self._weights = np.array([neuron.weights for neuron in model.network.neurons], float)
-        self._point = [stage.name.startswith("point.") for stage in stages_of(model)]
+        # Every network has the same search, so one tie tests them all.
+        self._network = model.network("shape") or model.networks[-1]
+        self._weights = np.array([neuron.weights for neuron in self._network.neurons], float)
+        names = [stage.name for stage in stages_of(model)]
+        self._features = [names.index(f"feature.{name}") for name in model.features]
 
     def vector(self, wave: Floats) -> Vector:
         return Vector("tie", ideal_codes(wave, self._model.adc_bits), self._level)
@@ -55,7 +60,8 @@ class _Scout:
         """
         frame = self._model.design.frame_samples
         rows = Sensor(self._model, self._level).probe(self.vector(wave).codes, frame)
-        points = rows[self._model.warmup_samples // frame : wave.size // frame, self._point]
+        features = rows[self._model.warmup_samples // frame : wave.size // frame, self._features]
+        points = coordinates(self._network, self._model.features, features, Integer())
         # Exact in float64, and short of the squared distance by the same for every neuron.
         scores = (self._weights**2).sum(axis=1) - 2 * points @ self._weights.T
         last, scores = scores.argmin(axis=1)[:-1], scores[1:]

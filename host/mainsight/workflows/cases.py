@@ -1,7 +1,10 @@
 """Labelled recordings and stored events, as `train` and `evaluate` both take them."""
 
+import re
+import statistics
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,6 +14,7 @@ from mainsight.arguments import Names, as_names
 from mainsight.errors import InputError
 from mainsight.model.model import Model
 from mainsight.model.network import FIXED_CLASSES, check_label
+from mainsight.model.rules import BUILT_IN_CLASSES
 from mainsight.model.sizes import LEVEL_ONE
 from mainsight.parallel import on_every_core
 from mainsight.progress import Progress, silent
@@ -18,7 +22,7 @@ from mainsight.recordings.exported import group_of, label_of, labelled_rows
 from mainsight.recordings.reader import find_recordings, once_each, read
 from mainsight.recordings.recording import Recording, from_array
 from mainsight.recordings.survey import survey
-from mainsight.signals.disturbances import DISTURBANCES
+from mainsight.sensor.feed import Feed
 from mainsight.store.database import is_sqlite
 from mainsight.store.filters import EVENTS_AND_SNAPSHOTS
 from mainsight.store.moments import grouped
@@ -30,6 +34,8 @@ from mainsight.workflows.classify import Analysis, Settings
 T = TypeVar("T")
 
 _BOARD_ADC_BITS = 12
+_SURVEYED = 48  # files from which a folder's level is taken
+_OTHER_SCALE = 5  # a file whose level is this many times from the folder's is in another unit
 
 
 @dataclass(frozen=True)
@@ -85,6 +91,16 @@ def unlabelled_cases(
     return [_recording_case(path, "", nominal, rate) for path in once_each(paths)]
 
 
+def parts_of(label: str, classes: Collection[str]) -> list[str]:
+    """The classes of a mixture, such as `sag+harmonics` or `Sag with harmonics`; else the label."""
+    by_case = {name.casefold(): name for name in classes}
+    for joints in r"\s*[+&,]\s*|\s+(?:with|and)\s+", r"[-_ +&,]+(?:(?:with|and)[-_ ]+)?":
+        names = [by_case.get(name.casefold(), "") for name in re.split(joints, label)]
+        if label not in classes and all(names):
+            return sorted(set(names) - {"healthy"}) or ["healthy"]
+    return [label]
+
+
 def line_hz_of(cases: Sequence[Case]) -> int:
     """That of the first case that can be read."""
     problems = []
@@ -123,21 +139,52 @@ def play_cases(
     return done, left_out + doubts
 
 
+def _opened(path: Path, rate: float | None) -> Recording:
+    recording = read(path)
+    return recording if recording.rate or not rate else read(path, rate)
+
+
 def _recording_case(
-    path: Path, label: str, nominal: float | None, rate: float | None, names: Sequence[str] = ()
+    path: Path,
+    label: str,
+    nominal: float | None,
+    rate: float | None,
+    names: Sequence[str] = (),
+    usual: float | None = None,
 ) -> Case:
-    def opened() -> Recording:
-        recording = read(path)
-        return recording if recording.rate or not rate else read(path, rate)
+    """`usual` is the level of the other files, which stands where this one declares none."""
 
     def play(model: Model) -> tuple[list[Take], list[str]]:
-        analysis = Analysis(opened(), Settings(model, names, nominal))
-        return _takes_of(analysis), analysis.warnings()
+        recording = _opened(path, rate)
+        analysis = Analysis(recording, Settings(model, names, nominal))
+        own = [found.nominal for found in analysis.survey.channels]
+        if (
+            usual is None
+            or recording.nominal
+            or not 1 / _OTHER_SCALE < max(own) / usual < _OTHER_SCALE
+        ):
+            return _takes_of(analysis), analysis.warnings()
+        notes = [note for note in analysis.warnings() if "--nominal" not in note]
+        if far := [level for level in own if abs(level / usual - 1) > 0.1]:
+            notes.append(
+                f"it is judged at the data's usual level of {usual:.5g}, as a board would judge "
+                f"it, though its own is {far[0]:.5g}. Give --nominal if that is wrong."
+            )
+        return _takes_of(analysis, usual), notes
 
     def line_hz() -> int:
-        return survey(opened(), names, nominal=nominal).line_hz
+        return survey(_opened(path, rate), names, nominal=nominal).line_hz
 
     return Case(str(path), label, group_of(path), line_hz, play)
+
+
+def _usual_level(paths: Sequence[Path], rate: float | None, names: Sequence[str]) -> float | None:
+    """The median of the levels that some of the files have on their own."""
+    levels = []
+    for path in paths[:: -(-len(paths) // _SURVEYED)]:
+        with suppress(InputError):  # it is named when it is played
+            levels += [found.nominal for found in survey(_opened(path, rate), names).channels]
+    return statistics.median_low(levels) if levels else None
 
 
 def _row_case(row: Recording, label: str, group: str) -> Case:
@@ -147,10 +194,13 @@ def _row_case(row: Recording, label: str, group: str) -> Case:
     return Case(str(row.path), _label(label), group, lambda: survey(row).line_hz, play)
 
 
-def _takes_of(analysis: Analysis) -> list[Take]:
+def _takes_of(analysis: Analysis, nominal: float | None = None) -> list[Take]:
+    """As a board would see them: with its one gain, so that a tall peak is clipped."""
+    surveys = [replace(one, nominal=nominal or one.nominal) for one in analysis.survey.channels]
+    feeds = [Feed(one, analysis.recording.rate_hz, analysis.model, fitted=False) for one in surveys]
     return [
         Take(feed.blocks(stretch), feed.level, rms_only=analysis.rms_only)
-        for feed in analysis.feeds
+        for feed in feeds
         for stretch in feed.stretches
     ]
 
@@ -159,23 +209,25 @@ def _label(text: str) -> str:
     """macOS writes a folder's accents as separate characters, and `Sag` means the built-in."""
     label = unicodedata.normalize("NFC", text).strip()
     check_label(label)
-    return label.lower() if label.lower() in (*FIXED_CLASSES, *DISTURBANCES) else label
+    return label.lower() if label.lower() in (*FIXED_CLASSES, *BUILT_IN_CLASSES) else label
 
 
 def _folder_cases(
     folder: Path, nominal: float | None, rate: float | None, names: Sequence[str]
 ) -> list[Case]:
-    cases = [
-        _recording_case(path, _label(label_of(parts[0])), nominal, rate, names)
+    labels = {
+        path: _label(label_of(parts[0]))
         for path in find_recordings(folder)
         if len(parts := path.relative_to(folder).parts) > 1 and parts[0] != "__MACOSX"
-    ]
-    if not cases:
+    }
+    if not labels:
         raise InputError(
             f"{folder} has no labelled recordings. Put them in a sub-folder for each label, "
             f"such as {folder / 'healthy'} and {folder / 'motor start'}."
         )
-    return cases
+    healthy = [path for path, label in labels.items() if label == "healthy"]
+    usual = None if nominal else _usual_level(healthy or list(labels), rate, names)
+    return [_recording_case(p, label, nominal, rate, names, usual) for p, label in labels.items()]
 
 
 def _store_cases(path: Path) -> list[Case]:

@@ -33,9 +33,9 @@ from mainsight.signals.paper import (
     four_noises,
     paper_signals,
 )
-from mainsight.training.fit import Fit, Recipe, answers, fit_model, points_of
+from mainsight.training.fit import Fit, Recipe, answers, fit_whole_windows, points_of
 from mainsight.training.labelled import Take
-from mainsight.training.measure import Meter, untrained_model
+from mainsight.training.measure import Features, features_by_frame, untrained_model
 from mainsight.training.paper import by_interval, measure_signals
 from mainsight.workflows.cases import Case, play_cases
 
@@ -43,8 +43,6 @@ SIGNALS = 90
 UNSEEN_SIGNALS = 1000
 FEWEST_SIGNALS = 12
 _MAX, _MIN = (list(FEATURES).index(name) for name in ("kurtosis_max", "kurtosis_min"))
-
-Features = NDArray[np.int32]
 
 
 @dataclass(frozen=True)
@@ -108,16 +106,15 @@ def recorded_signals(
 ) -> Signals:
     """Each phase of each recording is one signal. A third of the recordings are kept unseen."""
     blank = untrained_model(design)
-    meter = Meter(blank)
 
     def measure(case: Case, takes: list[Take]) -> list[tuple[Features, int, float]]:
         found = []
         for index, take in enumerate(takes):
-            windows, ends_s = meter.classify(take.blocks, take.level)
+            windows, ends_s = features_by_frame(blank, take.blocks, take.level)
             if len(ends_s):
-                highest = windows.features[:, _MAX].argmax()
-                row = windows.features[highest].copy()
-                row[_MIN] = windows.features[:, _MIN].min()
+                highest = windows[:, _MAX].argmax()
+                row = windows[highest].copy()
+                row[_MIN] = windows[:, _MIN].min()
                 found.append((row, index, ends_s[highest]))
         return found
 
@@ -148,8 +145,8 @@ def run_experiments(
         taught, unseen = (
             by_interval(x, experiment.borders) for x in (signals.taught, signals.unseen)
         )
-        fit = fit_model(blank, taught, recipe, recipe.count(0), weights=np.ones(len(taught.labels)))
-        right = answers(fit.model.network, points_of(fit.model, unseen)) == unseen.labels
+        fit = fit_whole_windows(blank, taught, recipe, recipe.count(0), np.ones(len(taught)))
+        right = answers(fit.main.network, points_of(fit.main.network, unseen)) == unseen.labels
         results.append(Result(experiment, fit, float(right.mean())))
         progress(len(results) / len(experiments))
     return results
@@ -178,7 +175,7 @@ def write_study(folder: Path, signals: Signals, results: Sequence[Result], seed:
 
 
 def _draw_results(signals: Signals, results: Sequence[Result]) -> Figure:
-    fit, borders = results[0].fit, results[0].experiment.borders
+    fit, borders = results[0].fit.main, results[0].experiment.borders
     if signals.sets is None:
         names = class_names(borders)
         labels = np.array([names.index(label) for label in fit.labels])
@@ -186,8 +183,8 @@ def _draw_results(signals: Signals, results: Sequence[Result]) -> Figure:
         names = [f"{number}: {name}" for number, name in enumerate(SETS, start=1)]
         labels = signals.sets - 1
     layers = {
-        f"{r.experiment.title}, {len(r.fit.layer.final)} neurons: {r.accuracy:.1%} of "
-        f"{len(signals.unseen)} unseen signals in their interval": r.fit.layer
+        f"{r.experiment.title}, {len(r.fit.main.layer.final)} neurons: {r.accuracy:.1%} of "
+        f"{len(signals.unseen)} unseen signals in their interval": r.fit.main.layer
         for r in results
     }
     return feature_space(fit.points, labels, names, layers, KURTOSIS_AXES, borders)

@@ -2,25 +2,37 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from zlib import crc32
 
 import numpy as np
-from msgspec.structs import replace
 
 from mainsight.errors import InputError
 from mainsight.model.design import Design
 from mainsight.model.file import choose_model
 from mainsight.model.method import Method
 from mainsight.model.model import Model
-from mainsight.model.network import FIXED_CLASSES, MAX_CLASSES
+from mainsight.model.network import FIXED_CLASSES, MAX_CLASSES, Group
+from mainsight.model.rules import BUILT_IN_CLASSES
 from mainsight.progress import Progress, part, silent
 from mainsight.training.builtin import train_sensor
-from mainsight.training.extend import NEURONS_PER_CLASS, extend_model
-from mainsight.training.fit import Fit, Recipe, answers, fit_model, points_of
-from mainsight.training.labelled import label_windows, sight
-from mainsight.training.measure import Examples, Meter, gather, untrained_model
+from mainsight.training.checks import Change, FalseAlarms, changes, false_alarms
+from mainsight.training.elsewhere import moved
+from mainsight.training.fit import Fit, Recipe
+from mainsight.training.labelled import (
+    Observation,
+    Plan,
+    Take,
+    lessons,
+    observe,
+    of_whole_windows,
+    plan,
+)
+from mainsight.training.measure import Examples, Meter, untrained_model
+from mainsight.training.own import Lessons, added_to, afresh
 from mainsight.training.synthetic import synthetic_examples
-from mainsight.workflows.cases import Case, play_cases
+from mainsight.workflows.cases import Case, parts_of, play_cases
 from mainsight.workflows.evaluate import Evaluation, evaluate
 
 LVQ = Recipe()
@@ -30,17 +42,9 @@ MOST_CASES = 2000
 
 _REHEARSED_SIGNALS = 6000
 _CHECKED_SIGNALS = 1000
-_HEALTHY_SIGNALS = 1000
-_FEWEST_CHANGED = 0.01
-
-
-@dataclass(frozen=True)
-class Change:
-    """This share of the built-in windows that the old model called `old` are now called `new`."""
-
-    old: str
-    new: str
-    share: float
+_BACKGROUND_SIGNALS = 3000
+_MOVED = 120  # copies of a label's examples on other supplies, to learn from,
+_MOVED_TESTS = 40  # and to score on
 
 
 @dataclass(frozen=True)
@@ -49,9 +53,22 @@ class Retrained:
     """On all the data."""
     held_out: Evaluation | None
     """Of a trial model that did not see these cases. None if no label had two."""
+    elsewhere: Evaluation | None
+    """Of the same model, on those cases moved onto other supplies."""
     previous: Evaluation | None
-    """Of the model to be replaced, on the same cases."""
+    """Of the model to be replaced, on the cases as they are."""
+    false_alarms: FalseAlarms
     changes: list[Change]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class _Material:
+    """What the cases teach. Their copies on other supplies keep their `group`."""
+
+    taught: list[tuple[Case, Lessons]]
+    cases: list[Case]
+    plans: dict[str, Plan]
     warnings: list[str]
 
 
@@ -69,19 +86,14 @@ def add_classes(
     if isinstance(base, Design):
         shipped = choose_model(None, base.line_hz)
         base = shipped if base == shipped.design else train_sensor(base, part(progress, 0, 0.1))
-    old = base
-    _check_count({*old.classes, *(case.label for case in cases)})
-    labelled, _, warnings = _measure(cases, old.design, part(progress, 0.1, 0.3))
-    rehearsal = synthetic_examples(old, recipe.seed, _REHEARSED_SIGNALS, part(progress, 0.3, 0.6))
-
-    def train(examples: list[Examples], progress: Progress) -> Fit:
-        return extend_model(old, examples, rehearsal, recipe, progress)
-
-    fit, held_out, previous = _train_twice(
-        labelled, train, replaces or old, recipe.seed, part(progress, 0.6, 0.95)
-    )
-    unseen = synthetic_examples(old, recipe.seed + 1, _CHECKED_SIGNALS, part(progress, 0.95, 1))
-    return Retrained(fit, held_out, previous, _changes(old, fit.model, unseen), warnings)
+    _check_count(base.classes, cases)
+    meter, whole = Meter(base), any(network.sees_edges for network in base.networks)
+    material = _measure(cases, meter, whole, recipe, part(progress, 0.1, 0.3))
+    rehearsal = synthetic_examples(meter, recipe.seed, _REHEARSED_SIGNALS, part(progress, 0.3, 0.6))
+    train = partial(added_to, base, rehearsal=rehearsal, recipe=recipe)
+    result = _train_twice(material, train, replaces or base, recipe.seed, part(progress, 0.6, 0.95))
+    unseen = synthetic_examples(meter, recipe.seed + 1, _CHECKED_SIGNALS, part(progress, 0.95, 1))
+    return replace(result, changes=changes(base, result.fit.model, unseen))
 
 
 def train_afresh(
@@ -92,27 +104,17 @@ def train_afresh(
     replaces: Model | None = None,
     progress: Progress = silent,
 ) -> Retrained:
-    """A network of the user's classes alone, and of `healthy`, without which all is an event."""
-    blank = untrained_model(design)
-    _check_count({*FIXED_CLASSES, *(case.label for case in cases)})
-    labelled, calm, warnings = _measure(cases, design, part(progress, 0, 0.4))
-    extra = []
-    if recipe.method is Method.LVQ and not recipe.paper and not calm:
-        built_in = synthetic_examples(blank, recipe.seed, _HEALTHY_SIGNALS)
-        healthy = built_in.labels == "healthy"
-        extra.append(Examples(built_in.features[healthy], built_in.labels[healthy]))
-
-    def train(examples: list[Examples], progress: Progress) -> Fit:
-        together = gather(examples + extra)
-        different = len(np.unique(together.features, axis=0))
-        count = min(NEURONS_PER_CLASS * len(set(together.labels)), max(different // 4, 2))
-        return fit_model(blank, together, recipe, count, progress=progress)
-
-    old = replaces or choose_model(None, design.line_hz)
-    fit, held_out, previous = _train_twice(
-        labelled, train, old, recipe.seed, part(progress, 0.4, 1)
-    )
-    return Retrained(fit, held_out, previous, [], warnings)
+    """Networks of the user's classes alone, and of `healthy`, without which all is an event."""
+    _check_count(FIXED_CLASSES, cases)
+    shipped, blank = choose_model(None, design.line_hz), untrained_model(design)
+    # The shipped networks are good enough to find the disturbances on any signal chain.
+    meter = Meter(blank.with_networks(*shipped.networks))
+    material = _measure(cases, meter, recipe.paper, recipe, part(progress, 0, 0.3))
+    background: dict[Group, Examples] = {}
+    if recipe.method is Method.LVQ and not recipe.paper:
+        background = synthetic_examples(meter, recipe.seed, _BACKGROUND_SIGNALS)
+    train = partial(afresh, blank, background=background, recipe=recipe)
+    return _train_twice(material, train, replaces or shipped, recipe.seed, part(progress, 0.4, 1))
 
 
 def hold_out(cases: Sequence[Case], seed: int) -> set[str]:
@@ -130,7 +132,8 @@ def hold_out(cases: Sequence[Case], seed: int) -> set[str]:
     return held
 
 
-def _check_count(classes: set[str]) -> None:
+def _check_count(known: Sequence[str], cases: Sequence[Case]) -> None:
+    classes = {*known, *(case.label for case in cases)} - {"frequency"}
     if len(classes) > MAX_CLASSES:
         raise InputError(
             f"These labels make {len(classes)} classes with the built-in ones, and a model holds "
@@ -138,14 +141,7 @@ def _check_count(classes: set[str]) -> None:
         )
 
 
-def _guide(design: Design) -> Model:
-    """The shipped network on any signal chain, which is good enough to find the disturbances."""
-    return replace(untrained_model(design), network=choose_model(None, design.line_hz).network)
-
-
-def _measure(
-    cases: Sequence[Case], design: Design, progress: Progress
-) -> tuple[list[tuple[Case, Examples]], set[str], list[str]]:
+def _sampled(cases: Sequence[Case]) -> tuple[list[Case], list[str]]:
     by_label: dict[str, list[Case]] = {}
     for case in cases:
         by_label.setdefault(case.label, []).append(case)
@@ -160,54 +156,104 @@ def _measure(
         chosen += members[::step]
         if step > 1:
             warnings.append(f"{label} has {len(members)} examples, so one in {step} is used.")
+    return chosen, warnings
 
-    meter = Meter(_guide(design))
-    seen, notes = play_cases(
-        chosen, meter.model, lambda case, takes: sight(case.label, takes, meter), progress
-    )
-    examples, calm = label_windows([sighting for _, sighting in seen])
-    labelled = [(case, found) for (case, _), found in zip(seen, examples, strict=True)]
+
+def _measure(
+    cases: Sequence[Case], meter: Meter, whole_windows: bool, recipe: Recipe, progress: Progress
+) -> _Material:
+    chosen, warnings = _sampled(cases)
+    watch, model = partial(_observe, meter), meter.model
+    seen, notes = play_cases(chosen, model, watch, part(progress, 0, 0.5))
+    known = {*model.classes, *(case.label for case in chosen if "+" not in case.label)}
+    parts = {case.label: parts_of(case.label, known) for case in chosen}
+    plans = {
+        label: plan(label, [one for case, one in seen if label in parts[case.label]])
+        for label in {label for labels in parts.values() for label in labels}
+    }
+
+    def teach(case: Case, one: Observation) -> Lessons:
+        labels = parts[case.label]
+        # A spike or a ring comes once in some recordings, and in every cycle in others.
+        own = plans | {label: plan(label, [one]) for label in labels if label in BUILT_IN_CLASSES}
+        found = lessons(labels, one, own)
+        window_s = model.window_samples / model.rate_hz
+        return of_whole_windows(one, found, window_s) if whole_windows else found
+
+    taught = [(case, teach(case, one)) for case, one in seen]
+    by_rule = {"sag", "swell", "interruption", "frequency"}
+    empty = [case for case, found in taught if not found and not by_rule >= {*parts[case.label]}]
     warnings += [
-        f"{case.name}: no window in it shows {case.label}, so nothing is learned from it."
-        for case, found in labelled
-        if len(found.labels) == 0
+        f"{c.name}: nothing in it shows {c.label}, so nothing is learned from it." for c in empty
     ]
-    if not any(len(found.labels) for found in examples):
-        raise InputError(f"None of the data can be used: {warnings[-1]}")
+    if not any(found for _, found in taught):
+        why = warnings[-1] if empty else "the thresholds alone decide all of its labels."
+        raise InputError(f"None of the data can be used: {why}")
     warnings += [
         f"{label} looks like healthy mains, and will raise an event whenever the mains looks so. "
         "If it is the normal state, label it healthy."
-        for label in sorted(calm)
+        for label, how in sorted(plans.items())
+        if how.throughout
+        and label not in (*BUILT_IN_CLASSES, "healthy")
+        and not any(one[how.group].named.any() for case, one in seen if case.label == label)
     ]
-    return labelled, calm, warnings + notes
+
+    usable = [case for case, _ in seen]
+    new = [
+        case
+        for case in usable
+        if case.label in plans and case.label not in (*BUILT_IN_CLASSES, *FIXED_CLASSES)
+    ]
+    if new and recipe.method is Method.LVQ:
+        copies = _copies(new, plans, _MOVED, recipe.seed, troubled=not whole_windows)
+        again, _ = play_cases(copies, model, watch, part(progress, 0.5, 1))
+        taught += [(case, teach(case, one)) for case, one in again]
+    return _Material(taught, usable, plans, warnings + notes)
+
+
+def _observe(meter: Meter, case: Case, takes: list[Take]) -> Observation:
+    if not takes:
+        raise InputError(f"{case.name}: it is too short to judge.")
+    return observe(takes, meter)
+
+
+def _copies(
+    cases: Sequence[Case], plans: dict[str, Plan], count: int, seed: int, *, troubled: bool = False
+) -> list[Case]:
+    """`count` of each label, on other supplies. With `troubled`, every third has a condition."""
+    copies = []
+    for label in dict.fromkeys(case.label for case in cases):
+        members = [case for case in cases if case.label == label]
+        how = plans.get(label, Plan("shape", throughout=True))
+        for number in range(count):
+            case = members[number * len(members) // count]
+            seeds = seed, count, number, crc32(label.encode())
+            move = partial(_open_elsewhere, case, how, seeds, troubled and number % 3 == 2)
+            copies.append(replace(case, open=move))
+    return copies
+
+
+def _open_elsewhere(
+    case: Case, how: Plan, seeds: Sequence[int], troubled: bool, model: Model
+) -> tuple[list[Take], list[str]]:
+    rng = np.random.default_rng(seeds)
+    return [moved(rng, take, model, how, troubled=troubled) for take in case.open(model)[0]], []
 
 
 def _train_twice(
-    labelled: list[tuple[Case, Examples]],
-    train: Callable[[list[Examples], Progress], Fit],
-    old: Model,
-    seed: int,
-    progress: Progress,
-) -> tuple[Fit, Evaluation | None, Evaluation | None]:
-    """A trial without the held-out cases gives the score. The result learns from all of them."""
-    held = hold_out([case for case, _ in labelled], seed)
-    tested = [case for case, _ in labelled if case.group in held]
-    taught = [found for case, found in labelled if case.group not in held and len(found.labels)]
-    held_out = previous = None
+    material: _Material, train: Callable[..., Fit], old: Model, seed: int, progress: Progress
+) -> Retrained:
+    """A trial without the held-out cases gives the scores. The result learns from all of them."""
+    held = hold_out(material.cases, seed)
+    tested = [case for case in material.cases if case.group in held]
+    taught = [found for case, found in material.taught if case.group not in held and found]
+    held_out = elsewhere = previous = None
     if tested and taught:
-        trial = train(taught, part(progress, 0, 0.4)).model
-        held_out = evaluate(tested, trial, part(progress, 0.4, 0.5))
-        previous = evaluate(tested, old, part(progress, 0.5, 0.6))
-    return train([found for _, found in labelled], part(progress, 0.6, 1)), held_out, previous
-
-
-def _changes(old: Model, new: Model, examples: Examples) -> list[Change]:
-    points = points_of(old, examples)
-    before, after = (answers(model.network, points).tolist() for model in (old, new))
-    totals = Counter(before)
-    changes = [
-        Change(was, now, count / totals[was])
-        for (was, now), count in sorted(Counter(zip(before, after, strict=True)).items())
-        if was not in (now, "unknown")
-    ]
-    return [change for change in changes if change.share >= _FEWEST_CHANGED]
+        trial = train(taught, progress=part(progress, 0, 0.4)).model
+        held_out = evaluate(tested, trial, part(progress, 0.4, 0.45))
+        copies = _copies(tested, material.plans, _MOVED_TESTS, seed)
+        elsewhere = evaluate(copies, trial, part(progress, 0.45, 0.55))
+        previous = evaluate(tested, old, part(progress, 0.55, 0.6))
+    fit = train([found for _, found in material.taught], progress=part(progress, 0.6, 1))
+    alarms = false_alarms(fit.model, seed)
+    return Retrained(fit, held_out, elsewhere, previous, alarms, [], material.warnings)

@@ -22,6 +22,8 @@ def build(
     swell: options.Swell = STANDARD.swell,
     interruption: options.Interruption = STANDARD.interruption,
     hysteresis: options.Hysteresis = STANDARD.hysteresis,
+    step: options.Step = STANDARD.step,
+    frequency: options.Frequency = STANDARD.frequency,
     compiler: board_options.CompilerName = Compiler.ZIG,
     force: options.Force = False,
     json: options.Json = False,
@@ -37,7 +39,7 @@ def build(
     from mainsight.workflows.build import build
 
     chosen, loaded = load_board(board), choose_model(model, line_hz)
-    thresholds = Thresholds(sag, interruption, swell, hysteresis)
+    thresholds = Thresholds(sag, interruption, swell, hysteresis, step, frequency)
     with output.progress("Building"):
         image = build(chosen, loaded, folder, phases, thresholds, compiler, force=force)
     if json:

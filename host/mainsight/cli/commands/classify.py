@@ -37,6 +37,8 @@ def classify(
     swell: options.Swell = STANDARD.swell,
     interruption: options.Interruption = STANDARD.interruption,
     hysteresis: options.Hysteresis = STANDARD.hysteresis,
+    step: options.Step = STANDARD.step,
+    frequency: options.Frequency = STANDARD.frequency,
     force: options.Force = False,
     json: options.Json = False,
 ) -> None:
@@ -65,7 +67,7 @@ def classify(
         channel or (),
         nominal,
         line_hz,
-        Thresholds(sag, interruption, swell, hysteresis),
+        Thresholds(sag, interruption, swell, hysteresis, step, frequency),
     )
     failed = False
     with ExitStack() as stack:

@@ -36,6 +36,8 @@ def emulate(
     swell: options.Swell = STANDARD.swell,
     interruption: options.Interruption = STANDARD.interruption,
     hysteresis: options.Hysteresis = STANDARD.hysteresis,
+    step: options.Step = STANDARD.step,
+    frequency: options.Frequency = STANDARD.frequency,
     compiler: board_options.CompilerName = Compiler.ZIG,
     real_time: Annotated[
         bool, typer.Option("--real-time", help="Play no faster than a real board would sample.")
@@ -56,7 +58,7 @@ def emulate(
     from mainsight.workflows.emulate import choose_playback, emulate
 
     chosen = load_board(board)
-    thresholds = Thresholds(sag, interruption, swell, hysteresis)
+    thresholds = Thresholds(sag, interruption, swell, hysteresis, step, frequency)
     settings = Settings.of(model, channel or (), nominal, line_hz)
     playback = choose_playback(chosen, file, settings, rate, phases)
     with output.progress("Building"):

@@ -26,7 +26,7 @@ def evaluate(
 ) -> None:
     """Score a model on labelled recordings or events.
 
-    Each counts once, by the chief event that the sensor reports in it.
+    Each is right if the sensor reports every part of its label, such as sag+harmonics.
 
     \b
     Example:
@@ -46,8 +46,6 @@ def evaluate(
     scores.print_confusion(result)
     print(f"\nAccuracy: {scores.accuracy_text(result)}")
     print(f"Mean recall: {result.balanced_accuracy:.1%}")
-    if result.left_out:
-        print(f"Left out: {result.left_out}")
     for mistake in result.mistakes[:_MOST_MISTAKES]:
         print(f"{mistake.case}: labelled {mistake.label}, reported as {mistake.reported}")
     if len(result.mistakes) > _MOST_MISTAKES:

@@ -27,6 +27,8 @@ def flash(
     swell: options.Swell = STANDARD.swell,
     interruption: options.Interruption = STANDARD.interruption,
     hysteresis: options.Hysteresis = STANDARD.hysteresis,
+    step: options.Step = STANDARD.step,
+    frequency: options.Frequency = STANDARD.frequency,
     port: Annotated[
         str | None, typer.Option("--port", metavar="PORT", help="The board's serial port.")
     ] = None,
@@ -58,6 +60,7 @@ def flash(
         return source is not None and source.name == "COMMANDLINE"
 
     values = {"sag": sag, "swell": swell, "interruption": interruption, "hysteresis": hysteresis}
+    values |= {"step": step, "frequency": frequency}
     flashed = flash(
         board,
         model=model,

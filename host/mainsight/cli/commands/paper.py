@@ -70,8 +70,8 @@ def paper(
             "taught": len(signals.taught),
             "unseen": len(signals.unseen),
             "accuracy": round(result.accuracy, 4),
-            "quantisation_error": round(result.fit.quantisation_error, 3),
-            "topographic_error": result.fit.topographic_error,
+            "quantisation_error": round(result.fit.main.quantisation_error, 3),
+            "topographic_error": result.fit.main.topographic_error,
         }
         for result in results
     ]

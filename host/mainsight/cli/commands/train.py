@@ -135,43 +135,56 @@ def _neurons(text: str | None) -> int | tuple[int, int] | None:
 
 
 def _describe(path: Path, fit: "Fit", *, added: bool) -> None:
-    model, named = fit.model, [neuron.label for neuron in fit.model.network.neurons]
+    model = fit.model
+    # The paper's one network serves two groups, and is shown once.
+    networks = model.networks if added else [part.network for part in fit.parts]
     print(
         f"{path}: model {model.hash}, for {model.line_hz} Hz mains at {model.rate_hz} samples/s, "
-        f"with {len(named)} neurons on {len(model.features)} features"
+        f"with {sum(len(n.neurons) for n in networks)} neurons on {len(model.features)} features"
     )
-    labels = sorted({*named, *fit.labels.tolist()})
-    rows = [(label, named.count(label), (fit.labels == label).sum()) for label in labels]
-    output.print_table(["class", "neurons", "your windows" if added else "windows"], rows)
-    if not added:
-        print(f"Quantisation error: {fit.quantisation_error:.3g}")
-    if fit.topographic_error is not None:
-        print(f"Topographic error: {fit.topographic_error:.1%}")
-    if unnamed := [label for label in labels if label not in named]:
-        output.print_warning(
-            f"no neuron is named {', '.join(unnamed)}. Use more neurons, or --method lvq."
-        )
-    if collapsed := model.network.collapsed():
-        output.print_warning(
-            f"neurons {', '.join(map(str, collapsed))} have the same integer weights as earlier "
-            "ones, so they can never win. Use fewer neurons."
-        )
+    taught = {part.network.group: part.labels.tolist() for part in fit.parts}
+    rows = []
+    for network in networks:
+        named, shown = [neuron.label for neuron in network.neurons], taught.get(network.group, [])
+        labels = sorted({*named, *shown})
+        rows += [(label, network.group, named.count(label), shown.count(label)) for label in labels]
+        if unnamed := [label for label in labels if label not in named]:
+            output.print_warning(
+                f"no neuron is named {', '.join(unnamed)}. Use more neurons, or --method lvq."
+            )
+        if collapsed := network.collapsed():
+            output.print_warning(
+                f"{network.group} neurons {', '.join(map(str, collapsed))} have the same integer "
+                "weights as earlier ones, so they can never win. Use fewer neurons."
+            )
+    output.print_table(
+        ["class", "group", "neurons", "your examples" if added else "examples"], rows
+    )
+    for part in () if added else fit.parts:
+        of = f" ({part.network.group})" * (len(fit.parts) > 1)
+        print(f"Quantisation error{of}: {part.quantisation_error:.3g}")
+        if part.topographic_error is not None:
+            print(f"Topographic error{of}: {part.topographic_error:.1%}")
 
 
 def _compare(result: "Retrained") -> None:
     scores.print_warnings(result.warnings)
-    if result.held_out and result.previous:
+    if result.held_out and result.elsewhere and result.previous:
         print("\nOn examples held back from a trial run (the saved model learned from all):")
         scores.print_confusion(result.held_out)
         print(f"Held-out accuracy: {scores.accuracy_text(result.held_out)}")
+        print(f"The same examples on other supplies: {scores.accuracy_text(result.elsewhere)}")
         print(
             f"Model {result.previous.model}, which it would replace: "
             f"{scores.accuracy_text(result.previous)}"
         )
     else:
         print("\nNothing was held out, so accuracy is not known. Give two examples of a label.")
+    alarms = result.false_alarms
+    raised = ", ".join(f"{count} raised {name}" for name, count in alarms.by_type.items())
+    print(f"Of {alarms.supplies} healthy supplies, {raised or 'none raised an event'}.")
     for change in result.changes:
-        text = f"{change.share:.0%} of built-in {change.old} windows are now named {change.new}."
+        text = f"{change.share:.0%} of built-in {change.old} examples are now named {change.new}."
         if change.old == "healthy":
             output.print_warning(f"{text} Expect false alarms.")
         else:

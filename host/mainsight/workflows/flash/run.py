@@ -90,7 +90,7 @@ def _flash(
                 f"After flashing, {link.port} holds model {hello.model}, not {model.hash}. "
                 "Unplug any other boards, replug this one, and flash it again."
             )
-        if (hello.phases, hello.thresholds) != (phases, thresholds.fixed()):
+        if (hello.phases, hello.all_thresholds) != (phases, thresholds.fixed()):
             raise MainsightError(
                 f"After flashing, {link.port} still has other phases or thresholds. Replug it, and "
                 "flash it again."

@@ -1,0 +1,122 @@
+/* How verdicts and levels become events and windows. None of this sways a numeric stage. */
+#ifndef MAINSIGHT_EVENTS_H
+#define MAINSIGHT_EVENTS_H
+
+#include "mainsight_features.h"
+
+/* ---- Gauges */
+
+/* The size and time of a disturbance. */
+typedef struct {
+    uint64_t start, end;
+    uint32_t size;          /* pu */
+    uint32_t frequency_mhz; /* or 0 */
+    int16_t jump;           /* or MAINSIGHT_NO_JUMP */
+} mainsight_reading_t;
+
+/* Of the transient in the half cycle that is judged now. */
+mainsight_reading_t mainsight_read_burst(const mainsight_t *sensor, mainsight_gauge_t gauge);
+
+/* Of a condition in the window. With `once`, it may also have come and gone. */
+mainsight_reading_t mainsight_read_window(const mainsight_t *sensor, mainsight_gauge_t gauge,
+                                          bool once);
+
+/* The position of a sample in the recent past, from its low 16 bits. */
+uint64_t mainsight_recent(const mainsight_t *sensor, uint16_t low_bits);
+
+/* ---- Events in the making */
+
+void mainsight_run_begin(const mainsight_t *sensor, mainsight_run_t *run, uint16_t type,
+                         uint64_t start);
+
+static inline uint64_t mainsight_run_stop(const mainsight_run_t *run) {
+    return run->event.start + run->event.length;
+}
+
+/* Makes it last until `end`, unless it does already. */
+void mainsight_run_extend(mainsight_run_t *run, uint64_t end);
+
+/* Returns whether `label` took the lead with this vote. */
+bool mainsight_run_vote(mainsight_run_t *run, uint16_t label, uint32_t weight);
+
+/* Call it before the oldest frame leaves the history. */
+void mainsight_run_keep_frame(const mainsight_t *sensor, mainsight_run_t *run);
+
+void mainsight_run_announce(mainsight_t *sensor, mainsight_run_t *run);
+
+/* Reports the event as complete, announcing it first if need be. */
+void mainsight_run_end(mainsight_t *sensor, mainsight_run_t *run);
+
+/* What the frame that is being filled has so far. */
+mainsight_frame_t mainsight_present_frame(const mainsight_t *sensor);
+
+/* ---- The state machine */
+
+typedef enum {
+    MAINSIGHT_VOTE_BLIND, /* the group cannot be judged now */
+    MAINSIGHT_VOTE_NONE,  /* it has nothing wrong */
+    MAINSIGHT_VOTE_FOR,   /* it has a disturbance */
+    MAINSIGHT_VOTE_RIVAL  /* it has one that is clearly not the running event's */
+} mainsight_vote_kind_t;
+
+typedef struct {
+    mainsight_vote_kind_t kind;
+    uint64_t time; /* up to which the group has now been judged */
+    uint32_t hold; /* samples without its class, after which an event ends */
+    mainsight_rule_t rule;
+    mainsight_reading_t reading;
+    bool rough;   /* a level event's edge may have swollen the reading */
+    bool counted; /* each such disturbance adds to the event's count */
+} mainsight_vote_t;
+
+static inline bool mainsight_vote_is_large(const mainsight_vote_t *vote) {
+    return vote->reading.size >= (uint32_t)vote->rule.least_pu_q12 * MAINSIGHT_Q12_TO_PU;
+}
+
+void mainsight_machine_step(mainsight_t *sensor, mainsight_machine_t *machine,
+                            const mainsight_vote_t *vote);
+
+static inline mainsight_machine_t *mainsight_machine_of(mainsight_t *sensor,
+                                                        mainsight_group_t group) {
+    return &sensor->machines[group - 1];
+}
+
+/* ---- Groups */
+
+/* After each half cycle. `rms` is Urms(1/2) in pu. */
+void mainsight_levels_judge(mainsight_t *sensor, uint32_t rms);
+
+/* Gives the level network's verdict to the event that it is about. Returns whether there is one. */
+bool mainsight_levels_name(mainsight_t *sensor, uint16_t label);
+
+/* Forgets a sag that has just begun, because it was the level that was wrong. */
+void mainsight_levels_retract(mainsight_levels_t *levels);
+
+void mainsight_levels_finish(mainsight_t *sensor);
+
+/* Whether a level event began or ended within about a cycle of the half cycle that was `age` ago.
+ */
+static inline bool mainsight_levels_near_edge(const mainsight_levels_t *levels, int age) {
+    return (levels->edges << 3 >> age & 0x3F) != 0;
+}
+
+/* After each half cycle, and after each frame. The second gives the label of each group. */
+void mainsight_groups_judge_half(mainsight_t *sensor);
+void mainsight_groups_judge_frame(mainsight_t *sensor, uint16_t labels[MAINSIGHT_GROUPS]);
+
+void mainsight_groups_finish(mainsight_t *sensor);
+
+/* Whether the window is spoiled by a clipped fundamental, or by a frequency that is not tracked. */
+bool mainsight_is_misled(const mainsight_t *sensor);
+
+/* ---- Windows */
+
+#define MAINSIGHT_WINDOW_DELAY_FRAMES (MAINSIGHT_HINDSIGHT / 2 + 1)
+
+/* Takes the window that has just ended, with the labels of its last frame. */
+void mainsight_window_hold(mainsight_t *sensor, const uint16_t labels[MAINSIGHT_GROUPS]);
+
+/* Adds the events that have since been found in it, and reports it. */
+void mainsight_window_release(mainsight_t *sensor);
+
+#endif

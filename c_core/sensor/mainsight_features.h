@@ -1,0 +1,68 @@
+/* What the generated features are made of.
+ *
+ * Most are the logarithm of a ratio of two sizes, each with a floor added. A ratio is then the same
+ * distance at any amplitude, and what is under the floor is too small to tell apart. */
+#ifndef MAINSIGHT_FEATURES_H
+#define MAINSIGHT_FEATURES_H
+
+#include "mainsight_stages.h"
+
+/* log2((top + floor) / (bottom + floor)), times MAINSIGHT_OCTAVE. */
+int16_t mainsight_log2_ratio(int32_t top, int32_t bottom, int32_t floor);
+
+/* `size` over an Urms(1/2), both Q12 pu. A dead line counts as 0.1 pu. */
+int16_t mainsight_relative(int32_t size, int32_t rms);
+
+static inline int16_t mainsight_log2_kurtosis(const mainsight_moments_t *view) {
+    return mainsight_log2_ratio(view->kurtosis, 0, MAINSIGHT_KURTOSIS_ONE / 2);
+}
+
+static inline int16_t mainsight_log2_lopsidedness(const mainsight_moments_t *view) {
+    return mainsight_log2_ratio(mainsight_abs(view->skewness), 0, MAINSIGHT_KURTOSIS_ONE);
+}
+
+static inline int16_t mainsight_log2_skewness(const mainsight_moments_t *view) {
+    const int16_t size = mainsight_log2_lopsidedness(view);
+    return (int16_t)(view->skewness < 0 ? -size : size);
+}
+
+static inline int32_t mainsight_peak_of(const mainsight_moments_t *view) {
+    return mainsight_max(view->up, view->down);
+}
+
+/* The RMS that must be added to, or taken from, one RMS to give the other. */
+int32_t mainsight_rms_between(uint32_t one, uint32_t other);
+
+/* The latest cycle, in Q12 pu. `shape` is that of the half with the stronger edges. */
+typedef struct {
+    int32_t rms;
+    int32_t distortion, height, depth;  /* of the steady wave */
+    int32_t residual_max, residual_min; /* RMS */
+    int32_t residual_kurtosis;          /* the highest, plus 3 */
+    const mainsight_shape_t *shape, *other;
+} mainsight_cycle_t;
+
+/* Also sets the first MAINSIGHT_CYCLE_SIZES of `values`. */
+mainsight_cycle_t mainsight_measure_cycle(const mainsight_t *sensor, int16_t *values);
+
+/* Adds a value to each row of the history's cycles, and replaces it with that row's median. */
+void mainsight_keep_cycle(mainsight_history_t *history, int16_t values[MAINSIGHT_CYCLE_VALUES]);
+
+/* The steady distortion over the fundamental, without the noise, in Q12. */
+int32_t mainsight_harmonic_distortion(const mainsight_history_t *history);
+
+mainsight_extremes_t mainsight_window_extremes(const mainsight_history_t *history);
+
+/* How Urms(1/2) moves in the window, in Q12 of its median. */
+typedef struct {
+    int32_t lowest, highest;      /* Q12 pu */
+    mainsight_moments_t swing;    /* of its distance from the median */
+    mainsight_moments_t drift;    /* of its change over two cycles */
+    int32_t median_swing;         /* the median of that distance */
+    int32_t fast_step, slow_step; /* the lower quartile of its changes over a half and two cycles */
+    int32_t reversal; /* the lesser of the sums of its rises and its falls, each capped */
+} mainsight_swings_t;
+
+mainsight_swings_t mainsight_measure_swings(const mainsight_half_t *halves);
+
+#endif

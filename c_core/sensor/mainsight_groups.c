@@ -1,0 +1,228 @@
+/* Asks each group its question, and gives the answer to that group's state machine. */
+#include "mainsight_events.h"
+
+#define FRAME MAINSIGHT_FRAME_SAMPLES
+#define FRAMES MAINSIGHT_WINDOW_FRAMES
+#define HALVES MAINSIGHT_WINDOW_HALVES
+
+/* The wave is judged from 0.2 pu up, with room for the error of Urms(1/2). */
+#define LOWEST_JUDGED MAINSIGHT_PER_MILLE(185)
+
+/* Half cycles after a level event in which the wave is still changing because of it. */
+#define WAKE 4
+
+/* A frequency must be off for this long. The tracker needs part of a second to see it. */
+#define FREQUENCY_VOTES (MAINSIGHT_LINE_HZ * 4 / 5)
+
+bool mainsight_is_misled(const mainsight_t *sensor) {
+    uint16_t flags = 0;
+    for (size_t i = 0; i < FRAMES; i++) {
+        flags |= sensor->history.frames[i].flags;
+    }
+    return sensor->spoiled > 0 || (flags & MAINSIGHT_WRONG_LINE);
+}
+
+static bool is_alive(const mainsight_half_t *first, const mainsight_half_t *last) {
+    while (first <= last && first->rms >= LOWEST_JUDGED) {
+        first++;
+    }
+    return first > last;
+}
+
+static void observe(const mainsight_t *sensor, mainsight_group_t group) {
+    if (sensor->settings.observer != NULL) {
+        sensor->settings.observer(sensor, group);
+    }
+}
+
+/* Healthy and the classes that only thresholds may give have no rule. */
+static bool raises_events(uint16_t label) {
+    return label >= MAINSIGHT_UNKNOWN;
+}
+
+static mainsight_rule_t rule_of(const mainsight_network_t *network, uint16_t label) {
+    const mainsight_rule_t *rule = network->rules;
+    while (rule->label != label) {
+        rule++;
+    }
+    return *rule;
+}
+
+/* ---- Transients */
+
+/* A transient at the edge of a level event is part of that event. So is one in the first cycle of
+ * data that begins with a steady condition, which the warm-up may not have shown in full. */
+static bool is_apart(const mainsight_t *sensor, const mainsight_half_t *half) {
+    const bool began_earlier = (uint16_t)(half[-1].last - half->first) < MAINSIGHT_HALF_CAPACITY;
+    const bool at_onset = sensor->machines[MAINSIGHT_GROUP_SHAPE - 1].state != MAINSIGHT_IDLE &&
+                          mainsight_recent(sensor, half->first) - sensor->origin < FRAME;
+    return is_alive(half - 2, half + 2) && !at_onset && !mainsight_is_misled(sensor) &&
+           !mainsight_levels_near_edge(&sensor->levels, MAINSIGHT_HINDSIGHT + began_earlier);
+}
+
+void mainsight_groups_judge_half(mainsight_t *sensor) {
+    const mainsight_group_t group = MAINSIGHT_GROUP_TRANSIENT;
+    const mainsight_network_t *const network = &mainsight_networks[group];
+    const mainsight_half_t *const half = &sensor->history.halves[MAINSIGHT_JUDGED];
+    if (network->input_count == 0) {
+        return;
+    }
+    mainsight_vote_t vote = {.kind = MAINSIGHT_VOTE_NONE, .counted = true};
+    vote.time = mainsight_recent(sensor, half->first);
+    vote.hold = (uint32_t)network->hold_cycles * FRAME - FRAME / 4;
+    if (mainsight_is_burst(half)) {
+        mainsight_features_of_burst(sensor);
+        mainsight_classify(sensor, group);
+        const uint16_t label = sensor->verdicts[group].label;
+        const bool apart = is_apart(sensor, half);
+        if (apart) {
+            observe(sensor, group);
+        }
+        if (apart && raises_events(label)) {
+            vote.rule = rule_of(network, label);
+            vote.reading = mainsight_read_burst(sensor, (mainsight_gauge_t)vote.rule.gauge);
+            vote.kind = mainsight_vote_is_large(&vote) ? MAINSIGHT_VOTE_FOR : MAINSIGHT_VOTE_NONE;
+        }
+    }
+    mainsight_machine_step(sensor, mainsight_machine_of(sensor, group), &vote);
+}
+
+/* ---- Shape and modulation */
+
+/* The first medians are still those of the warm-up's last cycle. */
+static bool is_blind(const mainsight_t *sensor, const mainsight_network_t *network) {
+    const mainsight_half_t *const halves = sensor->history.halves;
+    const bool early = sensor->position - sensor->origin <= MAINSIGHT_SHAPE_CYCLES / 2 * FRAME;
+    return early || !is_alive(halves, halves + MAINSIGHT_LATEST) || mainsight_is_misled(sensor) ||
+           (network->sees_edges && sensor->levels.quiet <= HALVES + WAKE);
+}
+
+/* A condition near the border of two classes must stay one event, whichever wins each cycle. So
+ * must one that is misnamed while its onset is in view. */
+static bool is_rival(const mainsight_t *sensor, mainsight_group_t group,
+                     const mainsight_event_t *running) {
+    const mainsight_verdict_t *const verdict = &sensor->verdicts[group];
+    const bool sees_onset = mainsight_networks[group].sees_edges &&
+                            sensor->position - running->start <= MAINSIGHT_WINDOW_SAMPLES + FRAME;
+    return verdict->label != running->label && !sees_onset &&
+           mainsight_distance_to_class(sensor, group, running->label) / 2 > verdict->distance;
+}
+
+/* Returns the class that the group has now, if any. */
+static uint16_t judge_condition(mainsight_t *sensor, mainsight_group_t group) {
+    const mainsight_network_t *const network = &mainsight_networks[group];
+    mainsight_machine_t *const machine = mainsight_machine_of(sensor, group);
+    mainsight_classify(sensor, group);
+    const uint16_t label = sensor->verdicts[group].label;
+    const bool running = machine->state >= MAINSIGHT_ACTIVE;
+    mainsight_vote_t vote = {.kind = MAINSIGHT_VOTE_NONE, .time = sensor->position};
+    vote.hold = (uint32_t)network->hold_cycles * FRAME;
+    if (raises_events(label)) {
+        const bool rival = running && is_rival(sensor, group, &machine->run.event);
+        vote.kind = rival ? MAINSIGHT_VOTE_RIVAL : MAINSIGHT_VOTE_FOR;
+        vote.rule = rule_of(network, label);
+        vote.reading =
+            mainsight_read_window(sensor, (mainsight_gauge_t)vote.rule.gauge, network->sees_edges);
+        vote.rough = (sensor->levels.edges & ((UINT32_C(4) << HALVES) - 1)) != 0;
+        /* A level event with slow edges is like one swing of flicker for as long as it is in view.
+         */
+        if (vote.rough && group == MAINSIGHT_GROUP_MODULATION) {
+            vote.rule.votes = (uint8_t)mainsight_min(2 * vote.rule.votes, UINT8_MAX);
+        }
+    }
+    const bool named = raises_events(label) && (running || mainsight_vote_is_large(&vote));
+    if (is_blind(sensor, network)) {
+        vote.kind = MAINSIGHT_VOTE_BLIND;
+    } else {
+        observe(sensor, group);
+    }
+    mainsight_machine_step(sensor, machine, &vote);
+    return named && (vote.kind != MAINSIGHT_VOTE_BLIND || network->sees_edges) ? label
+                                                                               : MAINSIGHT_HEALTHY;
+}
+
+/* ---- Frequency */
+
+static void judge_frequency(mainsight_t *sensor) {
+    const mainsight_cycles_t *const cycles = &sensor->cycles;
+    const uint32_t threshold = sensor->settings.thresholds.frequency;
+    mainsight_vote_t vote = {.kind = MAINSIGHT_VOTE_NONE, .time = sensor->position};
+    vote.hold = MAINSIGHT_WINDOW_SAMPLES;
+    const uint32_t gap = (uint32_t)mainsight_abs(cycles->length - MAINSIGHT_NOMINAL_HALF);
+    const uint32_t deviation = mainsight_divide(gap << 12, (uint32_t)cycles->length >> 4);
+    if (cycles->live == 0 || mainsight_cycles_wrong_line(cycles)) {
+        vote.kind = MAINSIGHT_VOTE_BLIND;
+    } else if (deviation > threshold - threshold / 8) {
+        /* The tracker follows about two cycles behind the supply. */
+        const uint64_t seen = mainsight_recent(sensor, (uint16_t)(sensor->position - 2 * FRAME));
+        vote.kind = MAINSIGHT_VOTE_FOR;
+        vote.rule = (mainsight_rule_t){
+            MAINSIGHT_FREQUENCY, (uint16_t)(threshold / MAINSIGHT_Q12_TO_PU), FREQUENCY_VOTES, 0};
+        vote.reading = (mainsight_reading_t){seen, seen, deviation,
+                                             mainsight_period_to_mhz((uint32_t)cycles->length >> 1),
+                                             MAINSIGHT_NO_JUMP};
+    }
+    mainsight_machine_step(sensor, mainsight_machine_of(sensor, MAINSIGHT_GROUP_FREQUENCY), &vote);
+}
+
+void mainsight_groups_judge_frame(mainsight_t *sensor, uint16_t labels[MAINSIGHT_GROUPS]) {
+    mainsight_features_of_window(sensor);
+    if (mainsight_networks[MAINSIGHT_GROUP_LEVEL].input_count != 0) {
+        mainsight_classify(sensor, MAINSIGHT_GROUP_LEVEL);
+        const uint16_t label = sensor->verdicts[MAINSIGHT_GROUP_LEVEL].label;
+        if (mainsight_levels_name(sensor, label)) {
+            labels[MAINSIGHT_GROUP_LEVEL] = label > MAINSIGHT_UNKNOWN ? label : MAINSIGHT_HEALTHY;
+            observe(sensor, MAINSIGHT_GROUP_LEVEL);
+        }
+    }
+    for (int group = MAINSIGHT_GROUP_SHAPE; group <= MAINSIGHT_GROUP_MODULATION; group++) {
+        if (mainsight_networks[group].input_count != 0) {
+            labels[group] = judge_condition(sensor, (mainsight_group_t)group);
+        }
+    }
+    judge_frequency(sensor);
+}
+
+/* ---- The end of the data */
+
+/* A condition that is there as the data ends gets the votes that it was sure of. The shape's
+ * medians lag by two cycles, and a transient stays in a whole window's view. A capture that is
+ * little more than a window long has had its only full view of the modulation. */
+static bool was_cut_short(const mainsight_t *sensor, const mainsight_machine_t *machine,
+                          mainsight_group_t group) {
+    if (group == MAINSIGHT_GROUP_FREQUENCY || machine->heard != (uint32_t)sensor->position) {
+        return false;
+    }
+    const mainsight_network_t *const network = &mainsight_networks[group];
+    const mainsight_event_t *const event = &machine->run.event;
+    if (group == MAINSIGHT_GROUP_MODULATION) {
+        const uint64_t viewed = (uint64_t)(machine->votes + FRAMES) * FRAME;
+        return viewed > sensor->position - sensor->origin && sensor->levels.edges == 0;
+    }
+    return machine->votes + MAINSIGHT_SHAPE_CYCLES / 2 >= rule_of(network, event->label).votes ||
+           (network->sees_edges && event->length < FRAME);
+}
+
+void mainsight_groups_finish(mainsight_t *sensor) {
+    for (int index = MAINSIGHT_GROUP_TRANSIENT; index < MAINSIGHT_GROUPS; index++) {
+        const mainsight_group_t group = (mainsight_group_t)index;
+        mainsight_machine_t *const machine = mainsight_machine_of(sensor, group);
+        mainsight_run_t *const run = &machine->run;
+        const bool rising = machine->state == MAINSIGHT_RISING;
+        if (machine->state == MAINSIGHT_IDLE ||
+            (rising && !was_cut_short(sensor, machine, group))) {
+            machine->state = MAINSIGHT_IDLE;
+            continue;
+        }
+        /* A condition's last reading can stop a little short of the data. */
+        const uint32_t slack = group == MAINSIGHT_GROUP_MODULATION ? FRAMES / 2 : 2;
+        const bool lasts =
+            mainsight_run_stop(run) + (uint64_t)slack * FRAME + FRAME / 2 >= sensor->position;
+        if (group != MAINSIGHT_GROUP_TRANSIENT && lasts && run->event.length > FRAME) {
+            run->event.flags |= MAINSIGHT_OPEN;
+            mainsight_run_extend(run, sensor->position);
+        }
+        mainsight_run_end(sensor, run);
+        machine->state = MAINSIGHT_IDLE;
+    }
+}

@@ -1,0 +1,105 @@
+/* The state machine that turns one group's votes into events. Each group but the level has one.
+ *
+ *              a class, at its least size          as many votes as the class needs: announce
+ *      IDLE ---------------------------> RISING -------------------------------> ACTIVE
+ *       ^ ^                                |                                      |  ^
+ *       | +--------------------------------+                   nothing, or a rival |  | its class
+ *       |    as many votes against, or blind                                       v  |
+ *       +------------------------------------------------------------------------ FADING
+ *                               not heard for the network's hold: end
+ *
+ * Only a vote that begins an event needs the least size, so an event near that size does not
+ * chatter. While the group is blind an event neither grows nor ends. When an event ends for a
+ * rival, the rival's begins at once. */
+#include "mainsight_events.h"
+
+/* The event takes the class with the most weight behind it, and that class's largest reading. */
+static void take(mainsight_machine_t *machine, const mainsight_vote_t *vote) {
+    mainsight_run_t *const run = &machine->run;
+    mainsight_event_t *const event = &run->event;
+    const mainsight_reading_t *const reading = &vote->reading;
+    const uint16_t label = vote->rule.label;
+    const bool first = event->length == 0;
+    if (vote->counted && !first && reading->start >= mainsight_run_stop(run)) {
+        event->count = (uint16_t)mainsight_min(event->count + 1, UINT16_MAX);
+    }
+    const bool takes_lead = mainsight_run_vote(run, label, vote->counted ? reading->size : 1);
+    const bool larger = reading->size > event->magnitude || machine->rough;
+    if (first || takes_lead || (label == event->label && larger && !vote->rough)) {
+        event->type = label;
+        event->magnitude = reading->size;
+        event->frequency_mhz = reading->frequency_mhz;
+        event->jump = reading->jump;
+        machine->rough = vote->rough;
+    }
+    mainsight_run_extend(run, reading->end > event->start ? reading->end : event->start + 1);
+    machine->heard = (uint32_t)(vote->counted ? mainsight_run_stop(run) : vote->time);
+}
+
+static mainsight_state_t rise(mainsight_t *sensor, mainsight_machine_t *machine,
+                              const mainsight_vote_t *vote) {
+    take(machine, vote);
+    if (++machine->votes < vote->rule.votes) {
+        return MAINSIGHT_RISING;
+    }
+    mainsight_run_announce(sensor, &machine->run);
+    return MAINSIGHT_ACTIVE;
+}
+
+/* Events of one group do not overlap, so it starts no earlier than the last one stopped. */
+static mainsight_state_t begin(mainsight_t *sensor, mainsight_machine_t *machine,
+                               const mainsight_vote_t *vote, uint64_t start) {
+    const uint64_t earliest = machine->run.announced ? mainsight_run_stop(&machine->run) : 0;
+    mainsight_run_begin(sensor, &machine->run, vote->rule.label,
+                        start > earliest ? start : earliest);
+    machine->votes = 0;
+    return rise(sensor, machine, vote);
+}
+
+/* A verdict lags the wave, so a rival may have begun before the event was last heard. */
+static void yield_to(mainsight_run_t *run, uint64_t start) {
+    if (start > run->event.start && start < mainsight_run_stop(run)) {
+        run->event.length = start - run->event.start;
+    }
+}
+
+static bool is_strong(const mainsight_vote_t *vote) {
+    return vote->kind >= MAINSIGHT_VOTE_FOR && mainsight_vote_is_large(vote);
+}
+
+static mainsight_state_t next_state(mainsight_t *sensor, mainsight_machine_t *machine,
+                                    const mainsight_vote_t *vote) {
+    const mainsight_state_t state = (mainsight_state_t)machine->state;
+    if (state == MAINSIGHT_IDLE) {
+        return is_strong(vote) ? begin(sensor, machine, vote, vote->reading.start) : state;
+    }
+    if (state == MAINSIGHT_RISING) {
+        if (is_strong(vote)) {
+            return rise(sensor, machine, vote);
+        }
+        return vote->kind == MAINSIGHT_VOTE_BLIND || --machine->votes == 0 ? MAINSIGHT_IDLE : state;
+    }
+    if (vote->kind == MAINSIGHT_VOTE_BLIND) {
+        machine->heard = (uint32_t)vote->time;
+        return state;
+    }
+    const bool overdue = (int32_t)((uint32_t)vote->time - machine->heard) >= (int32_t)vote->hold;
+    if (vote->kind == MAINSIGHT_VOTE_FOR && !(overdue && vote->counted)) {
+        take(machine, vote);
+        return MAINSIGHT_ACTIVE;
+    }
+    if (state == MAINSIGHT_ACTIVE && vote->kind == MAINSIGHT_VOTE_RIVAL) {
+        yield_to(&machine->run, vote->reading.start);
+    }
+    if (!overdue) {
+        return MAINSIGHT_FADING;
+    }
+    mainsight_run_end(sensor, &machine->run);
+    const uint64_t start = vote->kind == MAINSIGHT_VOTE_RIVAL ? 0 : vote->reading.start;
+    return is_strong(vote) ? begin(sensor, machine, vote, start) : MAINSIGHT_IDLE;
+}
+
+void mainsight_machine_step(mainsight_t *sensor, mainsight_machine_t *machine,
+                            const mainsight_vote_t *vote) {
+    machine->state = (uint8_t)next_state(sensor, machine, vote);
+}

@@ -1,0 +1,75 @@
+/* The remainder: the wave less the fundamental that was fitted to each half cycle.
+ *
+ * Two cycles of it are kept before the latest half cycle, so that each sample can be compared with
+ * those at the same phase. What they agree on is the shape, and the rest is noise or a transient.
+ */
+#include "mainsight_stages.h"
+
+#define PI_Q12 INT32_C(12868)
+#define LIMIT 4095
+
+/* Gives the fit at the middle of one sample after another. */
+typedef struct {
+    int32_t wave, slope; /* Q16 work codes, under 2^29 */
+    int32_t turn;        /* the squared angle of one sample */
+} resonator_t;
+
+static MAINSIGHT_INLINE int32_t pull(const resonator_t *fit) {
+    return (fit->wave >> 14) * fit->turn >> (MAINSIGHT_TURN_BITS - 14);
+}
+
+static MAINSIGHT_INLINE void step_forward(resonator_t *fit) {
+    fit->wave += fit->slope;
+    fit->slope -= pull(fit);
+}
+
+/* Set to the first sample that the last half cycle did not have. Even harmonics are left out of the
+ * fit, or they would leave a step at each zero crossing. */
+static resonator_t tuned(const mainsight_cycles_t *cycles) {
+    const int32_t sine = cycles->fit[0].raw_sine - cycles->even_sine;
+    const int32_t cosine = cycles->fit[0].cosine - cycles->even_cosine;
+    const int64_t step = mainsight_scale(PI_Q12, cycles->per_sample); /* rad a sample, Q20 */
+    const int32_t ahead = 2048 - (cycles->start & 4095); /* of the first sample's middle, Q12 */
+    resonator_t fit = {cosine * 4096, (int32_t)(sine * step >> 8),
+                       (int32_t)(step * step >> (40 - MAINSIGHT_TURN_BITS))};
+    fit.wave += (fit.slope >> 12) * ahead;
+    fit.slope -= (pull(&fit) >> 12) * (ahead + 2048);
+
+    int32_t at = cycles->start >> MAINSIGHT_TIME_BITS;
+    for (; at > cycles->carried; at--) {
+        fit.slope += pull(&fit);
+        fit.wave -= fit.slope;
+    }
+    for (; at < cycles->carried; at++) {
+        step_forward(&fit);
+    }
+    return fit;
+}
+
+static MAINSIGHT_INLINE void subtract(resonator_t *fit, int32_t sample, int16_t *remainder) {
+    const int32_t value = sample - (fit->wave >> 16);
+    const bool too_large = MAINSIGHT_RARELY((uint32_t)(value + LIMIT) > 2 * LIMIT);
+    *remainder = (int16_t)(too_large ? mainsight_clamp(value, LIMIT) : value);
+    step_forward(fit);
+}
+
+static MAINSIGHT_NOINLINE void subtract_fundamental(const mainsight_cycles_t *cycles, int16_t *at,
+                                                    int16_t *end) {
+    const uint16_t *samples = cycles->samples + cycles->carried;
+    const int32_t offset = MAINSIGHT_WORK_MID + ((cycles->bias + 2048) >> 12);
+    resonator_t fit = tuned(cycles);
+    MAINSIGHT_SWEEP(at, end, subtract(&fit, *samples++ - offset, at++));
+}
+
+static MAINSIGHT_NOINLINE void copy(const int16_t *from, int16_t *at, int16_t *end) {
+    MAINSIGHT_SWEEP(at, end, *at++ = *from++);
+}
+
+void mainsight_remainder_add(mainsight_remainder_t *remainder, const mainsight_cycles_t *cycles) {
+    int16_t *const latest = remainder->samples + MAINSIGHT_PAST_SAMPLES;
+    copy(remainder->samples + remainder->count, remainder->samples, latest);
+    remainder->count = (int16_t)(cycles->filled - cycles->carried);
+    remainder->one = (int16_t)((2 * cycles->length + 2048) >> MAINSIGHT_TIME_BITS);
+    remainder->two = (int16_t)((4 * cycles->length + 2048) >> MAINSIGHT_TIME_BITS);
+    subtract_fundamental(cycles, latest, latest + remainder->count);
+}

@@ -1,0 +1,192 @@
+"""What is new in a half cycle: in its wave, and in its phase."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from mainsight.model.sizes import HINDSIGHT, REMAINDER_LIMIT
+from mainsight.reference.arithmetic import Arithmetic, Array, median, per_mille, wrap
+from mainsight.reference.cycles import Tracker
+from mainsight.reference.remainder import LARGEST_SIZE, Moments, Remainder
+from mainsight.reference.shape import Shape
+
+_NOISE_HALVES = 9
+
+
+@dataclass(frozen=True)
+class Burst:
+    """All 0 in a half cycle with nothing new. Sizes are Q12 pu."""
+
+    strength: float = 0
+    peak: float = 0
+    cover: float = 0
+    period: float = 0
+    novelty: Moments = field(default_factory=Moments)
+    slope: Moments = field(default_factory=Moments)
+    filtered: Moments = field(default_factory=Moments)
+
+
+@dataclass(frozen=True)
+class Half:
+    rms: float = 0
+    crest: float = 0
+    shape: Shape = field(default_factory=Shape)
+    burst: Burst = field(default_factory=Burst)
+    passed: float = 0
+
+
+def gained(halves: Sequence[Half], first: int, last: int, period: float) -> float:
+    """How far the wave got ahead between two half cycles of one polarity, in Q4 samples."""
+    return wrap(halves[first].crest + (last - first) // 2 * period - halves[last].crest, period)
+
+
+def lasting_jump(m: Arithmetic, halves: Sequence[Half], period: float) -> float:
+    """At the half cycle that is judged now, in 0.01 degree."""
+    at = len(halves) - 1 - HINDSIGHT
+
+    def gain(first: int, last: int) -> float:
+        return gained(halves, at + first, at + last, period)
+
+    across, before, after = gain(-2, 2), gain(-6, -2), gain(2, 6)
+    one = wrap(across - before, period)
+    lesser = median(one, one + wrap(before - after, period), 0)
+    longest, other = gain(-2, 4) - gain(-8, -2), gain(-3, 3) - gain(-9, -3)
+    longest += m.divide(wrap(other - longest, period), 2)
+    time = min(abs(wrap(each, period)) for each in (lesser, longest))
+    return m.divide(time * 36000, period)
+
+
+def is_due(halves: Sequence[Half]) -> bool:
+    """Whether the half cycle that is judged now has something for the transient network."""
+    before, burst, after = (half.burst for half in halves[-HINDSIGHT - 2 : -HINDSIGHT + 1])
+    return before.strength < burst.strength >= after.strength
+
+
+class BurstFinder:
+    """`high_pass` filters work codes from rest."""
+
+    def __init__(
+        self, remainder: Remainder, frame: int, high_pass: Callable[[Array], Array] | None
+    ):
+        self._remainder, self._frame, self._high_pass = remainder, frame, high_pass
+        self.math = remainder.math
+        self.noise: float = 0
+        self.hiss: float = 0
+        self.slow_noise: float = 0  # times 16
+
+    def passed(self, halves: Sequence[Half]) -> float:
+        """The RMS of what the cycle before the latest half cycle had, and neither neighbour."""
+        remainder = self._remainder
+        if halves[-3].burst.strength == 0:
+            return 0
+        reach = remainder.sizes.phase_reach
+        return remainder.at_peak(self._outside(remainder.one, 0, remainder.two, reach)).rms
+
+    def find(self, halves: Sequence[Half], tracker: Tracker) -> Burst:
+        """In the last of `halves`."""
+        m, remainder = self.math, self._remainder
+        sizes = [(half.shape.noise, half.shape.hiss) for half in halves[-_NOISE_HALVES:]]
+        noise, hiss = np.sort(np.minimum(sizes, 4095), axis=0)[_NOISE_HALVES // 2].tolist()
+        self.slow_noise += noise - m.shift(self.slow_noise, 4)
+        self.noise = max(noise, m.shift(self.slow_noise, 4))
+        self.hiss = max(hiss, m.divide(self.noise, 3)) + 1
+        slip = self._slip(halves, tracker)
+        stands_out = halves[-1].shape.unsteady_peak > max(4 * self.noise, per_mille(40))
+        if not (slip or stands_out or halves[-2].burst.strength):
+            return Burst()
+        view = self._outside(0, remainder.one, remainder.two)
+        novelty = remainder.at_peak(view)
+        if not self._is_loud(novelty):
+            return Burst(slip)
+        return self._described(view, novelty, max(self._root_energy(novelty), slip))
+
+    def _root_energy(self, novelty: Moments) -> float:
+        energy: float = self.math.shift(novelty.rms * self._remainder.sizes.root_of_view_window, 4)
+        return min(energy, LARGEST_SIZE)
+
+    def _is_loud(self, novelty: Moments) -> bool:
+        m, noise, energy = self.math, self.noise, self._root_energy(novelty)
+        slow = max(m.divide(noise * noise, self.hiss), noise)
+        above_noise = novelty.peak > 7 * noise or energy > m.divide((noise + slow) * 29, 8)
+        return energy > per_mille(50) and above_noise
+
+    def _slip(self, halves: Sequence[Half], tracker: Tracker) -> float:
+        m, period = self.math, tracker.period
+        time = abs(median(gained(halves, -3, -1, period), gained(halves, -5, -1, period), 0))
+        if time * 100 < period or tracker.live < 3:
+            return 0
+        turns = m.divide(time * 4096, period)
+        slip = m.divide(m.shift(turns * halves[-1].rms, 12) * 201, 32)
+        return min(slip, LARGEST_SIZE) if slip > self.noise else 0
+
+    def _around(self, agos: Sequence[int], reach: int, short: int = 0) -> tuple[Array, Array]:
+        """The range of the samples within `reach` of each one of a view, so many samples ago."""
+        early = self._remainder.sizes.view_window + 2 * reach - short
+        spans = [self._remainder.latest(early, ago - reach + short) for ago in agos]
+        lowest, highest = (
+            pick.reduce(sliding_window_view(pick(*spans), 2 * reach + 1), axis=1)
+            for pick in (np.minimum, np.maximum)
+        )
+        return lowest, highest
+
+    def _outside(self, ago: int, one: int, two: int, short: int = 0) -> Array:
+        """How far one cycle lies outside two others, but for its last `short` samples."""
+        remainder = self._remainder
+        wave = remainder.latest(remainder.sizes.view_window - short, ago + short)
+        novelty: Array = wave - np.clip(
+            wave, *self._around((one, two), remainder.sizes.phase_reach, short)
+        )
+        return novelty
+
+    def _described(self, view: Array, novelty: Moments, strength: float) -> Burst:
+        m, remainder = self.math, self._remainder
+        window, level, agos = (
+            remainder.sizes.view_window,
+            remainder.level,
+            (remainder.one, remainder.two),
+        )
+        at = int(np.abs(view).argmax())
+        lowest, highest = self._around(agos, 3 * remainder.sizes.phase_reach)
+
+        tallest = abs(view[at].item())
+        visible = min(
+            max(m.divide(tallest, 4), m.divide(self.noise * 512, level.peak_gain)), tallest - 1
+        )
+        wave = remainder.latest(window)
+        seen = (wave - remainder.steady(window))[np.abs(view) > visible]
+        area = max(seen.sum().item() * (-1 if view[at] < 0 else 1), 0)
+        peak = np.abs(seen).max().item() + m.divide(2 * area, remainder.count)
+
+        change = wave - m.shift(sum(remainder.latest(window, ago) for ago in agos), 1)
+        limit = 2 * REMAINDER_LIMIT
+        filtered = self._high_pass and np.clip(self._high_pass(view), -limit, limit)
+        return Burst(
+            strength - (m.divide(strength, 8) if at >= view.size - window // 2 else 0),
+            level.pu_q12(m.see("burst.peak", peak)),
+            level.pu_q12((highest - lowest)[at].item()),
+            self._ring_period(change[at:].tolist()),
+            novelty,
+            remainder.of_slope(view),
+            Moments() if filtered is None else remainder.at_peak(filtered),
+        )
+
+    def _ring_period(self, values: list[float]) -> float:
+        """From the zero crossings between lobes that reach a quarter of the first value, in Q4."""
+        m = self.math
+        lobe, sign = m.divide(abs(values[0]), 4), -1 if values[0] < 0 else 1
+        crossing: float = 0
+        crossings: list[float] = []
+        for i in range(1, len(values)):
+            if i - m.divide(crossings[-1] if crossings else 0, 16) >= self._frame // 6:
+                break
+            before, now = sign * values[i - 1], sign * values[i]
+            if before >= 0 > now:
+                crossing = 16 * (i - 1) + m.divide(16 * before, before - now)
+            if now < -lobe:
+                sign = -sign
+                crossings.append(crossing)
+        if len(crossings) < 2:
+            return 4 * sum(crossings)
+        return m.divide(2 * (crossings[-1] - crossings[0]), len(crossings) - 1)

@@ -1,0 +1,1 @@
+"""Troubled supplies to train on: several disturbances at once, and what each group should say."""

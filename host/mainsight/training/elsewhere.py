@@ -1,0 +1,102 @@
+"""Moves a recorded disturbance onto other supplies.
+
+Examples from one site share its harmonics, noise and frequency. A class that is learned and scored
+on them alone looks better than it is anywhere else.
+"""
+
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+from numpy.random import Generator
+
+from mainsight.arrays import Codes, Floats
+from mainsight.model.model import Model
+from mainsight.model.network import Group
+from mainsight.model.sizes import LEVEL_ONE
+from mainsight.signals.supply import SINE, Supply, draw_harmonics, rms
+from mainsight.training.labelled import Plan, Take
+
+_LONGEST_S = 30
+_HIGHEST_ORDER = 25
+_HEALTHY_THD = 0.05
+
+
+def moved(rng: Generator, take: Take, model: Model, how: Plan, *, troubled: bool = False) -> Take:
+    """With `troubled`, the new supply has a condition of another group than the plan's."""
+    blocks, held = iter(take.blocks), [np.empty(0, np.uint16)]
+    for block in blocks:
+        held.append(block)
+        if sum(map(len, held)) > _LONGEST_S * model.rate_hz:
+            return replace(take, blocks=chain(held, blocks))
+    codes = np.concatenate(held)
+    peak, bias = take.level / LEVEL_ONE * np.sqrt(2), codes[: model.warmup_samples].mean()
+    wave = (codes - bias) / peak
+    supply = _fundamental(wave, model)
+
+    # What is there from the start may be the disturbance itself, and then it must stay.
+    own = _opening_distortion(wave, supply, model.warmup_samples)
+    stays = how.throughout or rms(own) > 1.2 * _HEALTHY_THD * rms(SINE)
+    thd = rng.uniform(0, _HEALTHY_THD / 2 if stays else _HEALTHY_THD)
+    trouble = _trouble(rng, how.group) if troubled else None
+    if trouble == "shape":
+        thd = rng.uniform(0.1, 0.15)
+    order = min(_HIGHEST_ORDER, model.design.frame_samples // 4)
+    change = draw_harmonics(rng, thd, order) - (0 if stays else own)
+    wave += supply.level * supply.repeat(change)
+    if trouble == "modulation":
+        wave *= 1 + rng.uniform(0.02, 0.05) * np.sin(2 * np.pi * rng.uniform(5, 25) * supply.time_s)
+
+    speed = 1 + rng.uniform(-0.01, 0.01)
+    wave = _faster(wave, speed) * rng.uniform(0.99, 1.01)
+    wave += rng.normal(0, rms(SINE) * 10 ** (-rng.uniform(36, 60) / 20), wave.size)
+    span_s = take.span_s[0] / speed, take.span_s[1] / speed
+    return replace(take, blocks=[_codes(wave * peak + bias, model)], span_s=span_s)
+
+
+def _trouble(rng: Generator, own: Group) -> Group:
+    others: list[Group] = [group for group in ("shape", "modulation") if group != own]
+    return others[rng.integers(len(others))]
+
+
+def _fundamental(wave: Floats, model: Model) -> Supply:
+    """Its phase and size, from the mean of each cycle about the nominal frequency."""
+    frame = model.design.frame_samples
+    nominal = np.arange(wave.size) * model.line_hz / model.rate_hz
+    whole = wave.size // frame * frame
+    phasors = (2j * wave * np.exp(-2j * np.pi * nominal))[:whole].reshape(-1, frame).mean(axis=1)
+    index, middles = np.arange(wave.size), (np.arange(phasors.size) + 0.5) * frame
+    ahead = np.unwrap(np.angle(phasors)) / (2 * np.pi)
+    # The phase goes on turning through the half cycle at each end.
+    middles = np.r_[middles[0] - frame, middles, middles[-1] + frame]
+    ahead = np.pad(ahead, 1, "reflect", reflect_type="odd")
+    turns = nominal + np.interp(index, middles, ahead)
+    level = np.interp(index, middles[1:-1], np.abs(phasors))
+    return Supply(
+        model.rate_hz, model.line_hz, turns - np.floor(turns.min()), level, SINE, 0 * wave
+    )
+
+
+def _opening_distortion(wave: Floats, supply: Supply, count: int) -> Floats:
+    """One cycle of the harmonics in the first `count` samples, over their fundamental."""
+    turns = supply.turns[:count]
+    whole = turns < turns[0] + np.floor(turns[-1] - turns[0])
+    rest = (wave[:count] / np.maximum(supply.level[:count], 0.1) - np.sin(2 * np.pi * turns))[whole]
+    orders = np.arange(_HIGHEST_ORDER + 1)
+    lines = np.exp(-2j * np.pi * np.outer(orders, turns[whole])) @ rest / max(rest.size, 1)
+    lines[(orders < 2) | (orders * 2 * supply.line_hz >= supply.rate_hz)] = 0
+    return np.fft.irfft(lines, SINE.size, norm="forward")
+
+
+def _faster(wave: Floats, speed: float) -> Floats:
+    import soxr
+
+    # The resampler takes what lies past the ends as zero, which would ring.
+    edge = 256
+    padded = np.pad(wave, edge, "reflect", reflect_type="odd")
+    faster: Floats = soxr.resample(padded, speed, 1)[round(edge / speed) : -round(edge / speed)]
+    return faster
+
+
+def _codes(values: Floats, model: Model) -> Codes:
+    return np.clip(np.rint(values), 0, 2 * model.design.mid_code - 1).astype(np.uint16)

@@ -1,0 +1,183 @@
+"""On a troubled supply, no disturbance hides another."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from mainsight.model.thresholds import Thresholds
+from tests.sensor.mains import (
+    clock,
+    codes_of,
+    distortion,
+    during,
+    notches,
+    ring,
+    sense,
+    sine,
+    types,
+)
+
+T = clock(5)
+SINE = sine(T)
+
+
+def events_of(wave, **options):
+    return sense(codes_of(wave), **options)[0]
+
+
+def stepped(*steps):
+    """A sine whose level becomes each (start, level) in turn."""
+    starts_s, levels = zip((-1, 1), *steps, strict=True)
+    return SINE * np.array(levels)[np.searchsorted(starts_s, T, "right") - 1]
+
+
+def spans(events):
+    return [(e.type, e.start_s, e.start_s + e.duration_s) for e in events]
+
+
+def near(kind, start_s, end_s):
+    return kind, approx(start_s, abs=0.025), approx(end_s, abs=0.025)
+
+
+@pytest.mark.parametrize(
+    ("kind", "supply"),
+    [
+        ("harmonics", SINE + distortion(T)),
+        ("notch", SINE + notches(T, 0.35)),
+        ("swell", 1.12 * SINE),
+        ("sag", 0.8 * SINE),
+        ("flicker", SINE * (1 + 0.03 * sine(T, 7))),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_rings_are_found_and_timed_on_any_condition(kind, supply):
+    starts_s = 0.8037, 2.1112, 3.7168
+    condition, *rings = events_of(supply + sum(ring(T, at, 0.4, 730) for at in starts_s))
+    assert (condition.type, types(rings)) == (kind, ["oscillatory"] * 3)
+    assert [one.start_s for one in rings] == approx(starts_s, abs=0.002)
+    assert [one.frequency_hz for one in rings] == approx([730] * 3, rel=0.1)
+
+
+def test_a_window_has_the_label_of_each_group():
+    events, windows = sense(codes_of(0.8 * (SINE + distortion(T)) * (1 + 0.03 * sine(T, 11))))
+    assert sorted(types(events)) == ["flicker", "harmonics", "sag"]
+    assert (windows[10].label, windows[10].labels) == ("sag", ("sag", "harmonics", "flicker"))
+
+
+def test_a_lower_sag_threshold_does_not_hide_harmonics():
+    wave = 0.85 * (SINE + 0.2 * sine(T, 250))
+    (event,) = events_of(wave, thresholds=Thresholds(sag=0.8))
+    assert (event.type, event.magnitude_pu) == ("harmonics", approx(0.2, abs=0.01))
+
+
+def test_a_ring_just_after_a_sag_has_its_own_event_and_peak():
+    wave = stepped((1, 0.8), (1.4, 1)) + ring(T, 1.4652, 0.9)
+    sag, after = events_of(wave)
+    assert types([sag, after]) == ["sag", "oscillatory"]
+    assert after.peak_pu == approx(np.abs(wave).max(), abs=0.01)
+    assert sag.peak_pu < 1.02
+
+
+def test_transients_in_quick_succession_are_one_event_with_their_count():
+    (event,) = events_of(SINE + sum(ring(T, 0.7031 + 0.131 * k) for k in range(14)))
+    assert (event.type, event.count) == ("oscillatory", 14)
+
+
+def test_two_spikes_in_one_half_cycle_are_one_impulsive_event():
+    wave = SINE - 0.35 * during(T, 1.0011, 3e-4) + 0.4 * during(T, 1.0043, 3e-4)
+    assert types(events_of(wave)) == ["impulsive"]
+
+
+@pytest.mark.parametrize("degrees", [-60, -12, 10, 25, 120])
+@pytest.mark.parametrize("at_s", [1.0, 1.0042, 1.0171])
+def test_a_phase_jump_is_measured_and_is_no_ring(degrees, at_s):
+    events = events_of(sine(T, 50, np.radians(degrees) * (at_s <= T)))
+    # A large jump takes enough from one value of Urms(1/2) to be a sag, which then carries it.
+    (event,) = events
+    assert event.type == "phase_jump" or abs(degrees) > 40
+    assert event.jump_deg == approx(degrees, abs=1)
+
+
+def test_a_sag_carries_its_phase_jump():
+    inside = during(T, 1.003, 0.3)
+    (event,) = events_of(np.where(inside, 0.6 * sine(T, 50, np.radians(-18)), SINE))
+    assert (event.type, event.jump_deg) == ("sag", approx(-18, abs=1))
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        (
+            [(1, 0.87), (2.5, 0), (2.54, 0.87), (4, 1)],
+            [near("sag", 1, 4), near("interruption", 2.5, 2.54)],
+        ),
+        ([(1, 0), (1.2, 0.8), (4, 1)], [near("sag", 1, 4), near("interruption", 1, 1.2)]),
+        (
+            [(0.5, 0.85), (2.5, 0.5), (2.7, 0.85), (4.5, 1)],
+            [near("sag", 0.5, 4.5), near("sag", 2.5, 2.7)],
+        ),
+        (
+            [(-0.5, 0.912), (1.5, 0.7), (1.6, 0.912), (3.5, 0.7), (3.6, 0.912)],
+            [near("sag", 1.5, 1.6), near("sag", 3.5, 3.6)],
+        ),
+    ],
+    ids=["dropout in a brownout", "outage, then low", "dip in a brownout", "dips at the limit"],
+)
+def test_a_level_event_inside_another_keeps_its_own_time(steps, expected):
+    found = spans(events_of(stepped(*steps)))
+    assert sorted(found, key=lambda span: (span[0] != "sag", span[1])) == expected
+
+
+def test_a_short_interruption_is_momentary():
+    (event,) = events_of(stepped((1, 0), (1.1, 1)))
+    assert (event.type, event.category) == ("interruption", "momentary")
+
+
+@pytest.mark.parametrize("far_hz", [43, 47, 54])
+def test_a_generator_that_wanders_gives_one_frequency_event(far_hz):
+    hz = np.interp(T, [0.5, 1.5, 3.3, 4.3], [50, far_hz, far_hz, 50])
+    (event,) = events_of(np.sin(2 * np.pi * np.cumsum(hz) / 12_800))
+    assert (event.type, event.frequency_hz) == ("frequency", approx(far_hz, abs=0.1))
+
+
+@pytest.mark.parametrize("hz", [39, 44, 46.5, 48, 54])
+def test_a_line_that_rings_down_at_its_own_frequency_has_no_shape_or_flicker(hz):
+    age = np.maximum(T - 1, 0)
+    wave = np.where(T < 1, 1, 0.85 * np.exp(-age)) * sine(T + age * (hz / 50 - 1))
+    assert set(types(events_of(wave))) - {"frequency"} == {"sag", "interruption"}
+
+
+def test_trapped_charge_is_one_interruption_wherever_the_wave_is_cut():
+    for start_s, end_s in np.random.default_rng(0).uniform([1, 1.2], [1.02, 2], (40, 2)):
+        events = events_of(np.where(during(T, start_s, end_s - start_s), sine(start_s), SINE))
+        assert spans(events) == [near("interruption", start_s, end_s)]
+
+
+@pytest.mark.parametrize("offset", [0.4 * np.exp(-(T + 0.1) / 0.2), -0.3 * (T < 1)])
+def test_an_offset_that_has_gone_leaves_no_event(offset):
+    assert all(end_s < 1.2 for *_, end_s in spans(events_of(SINE + offset)))
+
+
+@pytest.mark.parametrize("phase", [0, 0.8, 1.6, 2.4])
+def test_the_tracker_holds_with_a_large_second_harmonic(phase):
+    events, windows = sense(codes_of(SINE + 0.3 * sine(T, 100, phase) * (T > 1)))
+    assert types(events) == ["harmonics"]
+    assert [w.frequency_hz for w in windows[8:]] == approx([50] * 17, abs=0.02)
+
+
+def test_harmonics_in_a_capture_of_ten_cycles_have_their_start():
+    t = clock(0.2)
+    (event,) = events_of(sine(t) + 1.6 * distortion(t) * during(t, 0.045, 0.14))
+    assert (event.type, event.start_s) == ("harmonics", approx(0.045, abs=0.012))
+
+
+def test_distortion_that_hovers_at_its_limit_does_not_chatter():
+    t = clock(40)
+    thd = 0.08 + 0.005 * np.interp(t, np.arange(41), np.random.default_rng(1).normal(size=41))
+    assert len(events_of(sine(t) + thd * (0.6 * sine(t, 150) + 0.8 * sine(t, 250)))) <= 1
+
+
+def test_an_uncalibrated_board_does_not_follow_a_long_swell_with_a_sag():
+    t = clock(100)
+    events = events_of(sine(t) * (1 + 0.2 * during(t, 5, 70)), level=None)
+    assert types(events) == ["swell"]
