@@ -10,7 +10,6 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from mainsight.codegen.meter import meter_sources
 from mainsight.codegen.package import package_files
 from mainsight.model.file import choose_model
 from mainsight.model.thresholds import STANDARD
@@ -50,11 +49,10 @@ def tidy_commands(scratch: Path) -> list[list[str]]:
     model = choose_model(None, 50)
     generated = scratch / "mainsight/src"
     write(generated.parent, package_files(model))
-    write(generated, meter_sources(model.design))
     includes = ["c_core/sensor", "c_core/link", "firmware_templates", generated]
     common = [*WARNINGS, *(f"-I{folder}" for folder in includes)]
     flags: dict[str | None, list[str]] = {None: []}
-    families = FAMILY_OF | {generated.as_posix(): "rp2040"}
+    families = FAMILY_OF | {path.as_posix(): "rp2040" for path in (generated, generated / "meter")}
     for board in all_boards():
         config = board_sources(board, model.rate_hz, max(board.phases), STANDARD.fixed())
         write(scratch / board.name, {"board_config.h": config["board_config.h"]})
@@ -65,7 +63,7 @@ def tidy_commands(scratch: Path) -> list[list[str]]:
     written = tracked("*.c")
     names = {path.name for path in written}
     commands = []
-    for path in [*written, *(path for path in generated.glob("*.c") if path.name not in names)]:
+    for path in [*written, *(path for path in generated.rglob("*.c") if path.name not in names)]:
         own = flags[families.get(path.as_posix()) or families.get(path.parent.as_posix())]
         options = ["--quiet", "--config-file=.clang-tidy"]
         commands.append(["clang-tidy", *options, str(path), "--", *common, *own])

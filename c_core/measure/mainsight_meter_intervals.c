@@ -73,9 +73,10 @@ static void follow_changes(mainsight_meter_t *meter, uint32_t rms, bool in_event
 void mainsight_tally_reading(mainsight_meter_t *meter, uint32_t rms) {
     mainsight_tally_t *const tally = &meter->tally;
     const mainsight_meter_settings_t *const settings = &meter->settings;
-    const uint16_t flags = (rms < settings->sag ? MAINSIGHT_INTERVAL_SAG : 0) |
-                           (rms > settings->swell ? MAINSIGHT_INTERVAL_SWELL : 0) |
-                           (rms < settings->interruption ? MAINSIGHT_INTERVAL_INTERRUPTION : 0);
+    const uint16_t flags =
+        (uint16_t)((rms < settings->sag ? MAINSIGHT_INTERVAL_SAG : 0) |
+                   (rms > settings->swell ? MAINSIGHT_INTERVAL_SWELL : 0) |
+                   (rms < settings->interruption ? MAINSIGHT_INTERVAL_INTERRUPTION : 0));
     tally->flags |= flags;
     tally->readings++;
     tally->squares += (uint64_t)rms * rms;

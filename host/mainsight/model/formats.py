@@ -71,8 +71,8 @@ class Cumulant(Struct, frozen=True, forbid_unknown_fields=True):
     """Kurtosis is undefined while the sum of squares is under this."""
 
 
-INT16, UINT16, INT32, UINT32 = 2**15 - 1, 2**16 - 1, 2**31 - 1, 2**32 - 1
-TYPE_NAMES = {INT16: "int16", UINT16: "uint16", INT32: "int32", UINT32: "uint32"}
+INT16, UINT16, INT32, UINT32, UINT64 = 2**15 - 1, 2**16 - 1, 2**31 - 1, 2**32 - 1, 2**64 - 1
+TYPE_NAMES = {INT16: "int16", UINT16: "uint16", INT32: "int32", UINT32: "uint32", UINT64: "uint64"}
 
 
 class Bound(NamedTuple):

@@ -18,7 +18,7 @@ from mainsight.model.flicker_design import (
     lamp_gains,
     resonator_gains,
 )
-from mainsight.model.formats import INT32, TYPE_NAMES, UINT32, Bound
+from mainsight.model.formats import INT32, TYPE_NAMES, UINT32, UINT64, Bound
 from mainsight.model.meter_design import (
     BIAS_LIMIT,
     CORRECTION_BITS,
@@ -31,7 +31,6 @@ from mainsight.model.meter_design import (
 )
 from mainsight.model.meter_rows import LONGEST_INTERVAL_S
 
-UINT64 = 2**64 - 1
 _CORDIC_GAIN = 1.647
 _ROUNDING = 1.001  # covers truncation, and tables that are rounded up
 _RESPONSE_TICKS = 1 << 16  # in which the slowest filter, of 3 s, dies away
@@ -63,13 +62,11 @@ def _of_windows(design: Design) -> Iterator[tuple[str, int, str, float]]:
     largest_bin = 16 * point * cycles * POINTS
     yield "bin", INT32, "Q4 work codes", largest_bin
     yield "turned point", INT32, "Q10 work codes", _CORDIC_GAIN * max(correlation, largest_bin)
-    # By Parseval's theorem, all the bins together hold no more than the points do. The limit
-    # leaves room for a day of windows.
+    # By Parseval's theorem, all the bins together hold no more than the points do.
     gain = np.max(meter.corrections) / 2**CORRECTION_BITS
     windows = LONGEST_INTERVAL_S * design.rate_hz * 2**16 / (meter.shortest * cycles)
     harmonics = point**2 * POINTS * cycles**2 * gain
-    yield "window's harmonics", UINT64, "a spectrum's", harmonics
-    yield "day's harmonics", UINT64, "a spectrum's", harmonics * windows
+    yield "interval's harmonics", UINT64, "a spectrum's", harmonics * windows
 
 
 def _of_squares(design: Design) -> Iterator[tuple[str, int, str, float]]:

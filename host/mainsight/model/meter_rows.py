@@ -74,9 +74,5 @@ class MeterRows(NamedTuple):
     frequencies: NDArray[Any]
     intervals: NDArray[Any]
 
-    @classmethod
-    def joined(cls, parts: "list[MeterRows]") -> Self:
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
     def column(self, table: str, name: str) -> NDArray[Any]:
         return np.asarray(getattr(self, table)[:, COLUMNS[table].index(name)])

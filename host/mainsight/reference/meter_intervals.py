@@ -82,6 +82,7 @@ def interval_row(
     readings, spectra = tally.readings, tally.locked or tally.unlocked
     flags = tally.flags | ({"unlocked"} if spectra and not tally.locked else set())
     orders = [sum(s.orders[order] for s in spectra) for order in range(HIGHEST_ORDER + 1)]
+    ar.see("meter: interval's harmonics", sum(orders))
     rms = fundamental = bias = float(UNMEASURED)
     if readings:
         rms = ar.sqrt(ar.divide(sum(reading**2 for reading in readings), len(readings)))

@@ -130,7 +130,6 @@ class Spectrum:
             low, high = meter.corrections[setup.front_end][int(entry) :][:2]
             gain = ar.shift(low * (4096 - fraction) + high * fraction, 12)
             self.orders[order] = ar.shift(ar.shift(power.item(), 14) * gain, CORRECTION_BITS)
-        ar.see("meter: window's harmonics", sum(self.orders))
 
 
 def power_to_pu(ar: Arithmetic, design: Design, level: int, power: Any) -> Any:

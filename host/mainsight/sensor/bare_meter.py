@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mainsight.folders import data_folder, read_folder
 from mainsight.model.design import Design
-from mainsight.sensor.meter import AnyMeter, bridged
+from mainsight.sensor.meter import AnyMeter
 from mainsight.toolchain.compiler import Compiler, Cpu, Sources
 from mainsight.toolchain.unicorn_runner import Chip, link_bare
 
@@ -19,7 +20,8 @@ class BareMeter(AnyMeter):
         self, design: Design, sources: Sources, cpu: Cpu, compiler: Compiler = Compiler.ZIG
     ) -> None:
         super().__init__(design)
-        self.chip = Chip(link_bare(bridged(sources), cpu, compiler), cpu)
+        bridged = {**sources, **read_folder(data_folder("c_core") / "measure_host")}
+        self.chip = Chip(link_bare(bridged, cpu, compiler), cpu)
         self.state = self.chip.allocate(self.chip.call("meter_bridge_size"))
         self._places = [self.chip.allocate(_MOST_BYTES) for _ in range(_MOST_ARGUMENTS)]
 

@@ -1,4 +1,4 @@
-"""Builds the sensor for this computer. A later run loads it without Jinja2 or a C parser."""
+"""Builds the sensor and the meter for this computer. A later run needs no Jinja2 or C parser."""
 
 import platform
 import runpy
@@ -13,6 +13,7 @@ import cffi
 import numpy as np
 
 from mainsight.folders import data_folder, read_folder
+from mainsight.model.design import Design
 from mainsight.model.model import Model
 from mainsight.toolchain.cache import cached
 from mainsight.toolchain.compiler import HOST, Compiler, Sources, build, compiler_command
@@ -26,6 +27,10 @@ _BRIDGE = """
     void bridge_classify(void *, const int16_t *, size_t, int32_t *);
     int bridge_extremes(const double *, size_t, double, double, int16_t *);
     void bridge_quantise(const double *, size_t, double, double, uint16_t *);
+    size_t meter_bridge_size(void);
+    void meter_bridge_init(void *, const void *);
+    void meter_bridge_run(void *, const void *, const void *, void *);
+    void meter_bridge_balance(const void *, size_t, void *);
 """
 
 # A fused multiply-add would round some samples to other codes than another computer does.
@@ -69,14 +74,19 @@ def ffi() -> Any:
     return runpy.run_path(str(cached("bridge.py", (_BRIDGE, cffi.__version__), write)))["ffi"]
 
 
-def load_library(sources: Sources, compiler: Compiler = Compiler.ZIG) -> Any:
-    """Builds a sensor library's sources with the bridge, and loads them."""
-    return ffi().dlopen(str(_build(sources, compiler)))
+def load_library(sources: Sources, compiler: Compiler = Compiler.ZIG, bridge: str = "host") -> Any:
+    """Builds a library's sources with the bridge in that folder of c_core, and loads them."""
+    return ffi().dlopen(str(_build(sources, compiler, bridge)))
 
 
 def library_of(model: Model) -> Any:
     with _building:
         return _library_of(model)
+
+
+def meter_library(design: Design) -> Any:
+    with _building:
+        return _meter_library(design)
 
 
 @lru_cache(maxsize=16)
@@ -86,19 +96,30 @@ def _library_of(model: Model) -> Any:
 
         shutil.copy(_build(library_sources(model), Compiler.ZIG), path)
 
-    return ffi().dlopen(str(cached("sensor.so", (model.hash, _recipe()), write)))
+    recipe = _recipe("kernels", "sensor", "host")
+    return ffi().dlopen(str(cached("sensor.so", (model.hash, recipe), write)))
 
 
-def _build(sources: Sources, compiler: Compiler) -> Path:
-    bridged = {**sources, **read_folder(data_folder("c_core") / "host")}
+@lru_cache(maxsize=16)
+def _meter_library(design: Design) -> Any:
+    def write(path: Path) -> None:
+        from mainsight.codegen.meter import meter_sources
+
+        shutil.copy(_build(meter_sources(design), Compiler.ZIG, "measure_host"), path)
+
+    recipe = _recipe("meter", "sensor", "measure", "measure_host")
+    return ffi().dlopen(str(cached("meter.so", (repr(design), recipe), write)))
+
+
+def _build(sources: Sources, compiler: Compiler, bridge: str = "host") -> Path:
+    bridged = {**sources, **read_folder(data_folder("c_core") / bridge)}
     flags = [*_FLAGS, *_ZIG_FLAGS] if compiler is Compiler.ZIG else _FLAGS
     return build(bridged, "sensor.so", flags, compiler=compiler)
 
 
-def _recipe() -> object:
+def _recipe(templates: str, *core: str) -> object:
     """Everything but the model that goes into a build: C, templates, generator and compiler."""
-    core = data_folder("c_core")
-    folders = core / "sensor", core / "host", data_folder("codegen") / "kernels"
+    folders = [data_folder("codegen") / templates, *(data_folder("c_core") / name for name in core)]
     zig = Path(compiler_command(HOST)[0])
     compiler = zig, zig.stat().st_mtime_ns, _ZIG_FLAGS, platform.machine()
     return [*map(read_folder, folders), _GENERATOR, compiler]

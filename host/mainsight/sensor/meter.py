@@ -1,71 +1,17 @@
-"""The meter's C, built for this computer or for an emulated chip."""
+"""The meter's C, built for this computer and called through cffi."""
 
-import shutil
-import threading
 from abc import ABC, abstractmethod
-from functools import cache
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mainsight.arrays import Codes
-from mainsight.folders import data_folder, read_folder
 from mainsight.model.design import Design
 from mainsight.model.meter_rows import BALANCE, COLUMNS, MeterRows, MeterSetup
-from mainsight.sensor.library import _FLAGS, _ZIG_FLAGS, _recipe
-from mainsight.toolchain.cache import cached
-from mainsight.toolchain.compiler import Compiler, Sources, build
+from mainsight.sensor.library import ffi, meter_library
 
 Words = NDArray[np.int64]
-
-_building = threading.Lock()
-
-
-@cache
-def ffi() -> Any:
-    import cffi
-
-    f = cffi.FFI()
-    f.cdef("""
-    size_t meter_bridge_size(void);
-    void meter_bridge_init(void *, const void *);
-    void meter_bridge_run(void *, const void *, const void *, void *);
-    void meter_bridge_balance(const void *, size_t, void *);
-""")
-    return f
-
-
-def bridged(sources: Sources) -> Sources:
-    return {**sources, **read_folder(data_folder("c_core") / "measure_host")}
-
-
-def load_meter(sources: Sources, compiler: Compiler = Compiler.ZIG) -> Any:
-    return ffi().dlopen(str(_build(sources, compiler)))
-
-
-def meter_library(design: Design) -> Any:
-    with _building:
-        return _meter_library(design)
-
-
-@cache
-def _meter_library(design: Design) -> Any:
-    def write(path: Path) -> None:
-        from mainsight.codegen.meter import meter_sources
-
-        shutil.copy(_build(meter_sources(design), Compiler.ZIG), path)
-
-    core = data_folder("c_core")
-    folders = core / "measure", core / "measure_host", data_folder("codegen") / "meter"
-    key = repr(design), [*map(read_folder, folders)], _recipe()
-    return ffi().dlopen(str(cached("meter.so", key, write)))
-
-
-def _build(sources: Sources, compiler: Compiler) -> Path:
-    flags = [*_FLAGS, *_ZIG_FLAGS] if compiler is Compiler.ZIG else _FLAGS
-    return build(bridged(sources), "meter.so", flags, compiler=compiler)
 
 
 class AnyMeter(ABC):

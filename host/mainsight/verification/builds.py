@@ -14,6 +14,7 @@ from mainsight.sensor.bare import BareSensor
 from mainsight.sensor.host import Sensor
 from mainsight.sensor.library import load_library
 from mainsight.toolchain.compiler import HOST, Compiler, Cpu, Sources
+from mainsight.verification.meter import MeterCase, build_meter, compare_meter
 from mainsight.verification.neuron_cases import neuron_cases
 from mainsight.verification.target import Difference, Exactness, Target, parts
 from mainsight.verification.vectors import Vector
@@ -31,8 +32,17 @@ class Build(Target):
             self._start = lambda level: Sensor(model, level, library=library)
         else:
             self._start = BareSensor(sources, len(self.stages), cpu, compiler).start
+        self._meter = build_meter(model.design, sources, cpu, compiler)
         # One sample at a time shows every value. The other sizes show that cuts do not matter.
         self._blocks = (1, 7, 64, 5000) if cpu == HOST else (1, 97)
+
+    def play_meter(self, case: MeterCase) -> None:
+        def check(block: int) -> Difference | None:
+            values, difference = compare_meter(self._meter, case, block)
+            self.values += values
+            return difference
+
+        self.attempt(lambda: next(filter(None, map(check, self._blocks)), None))
 
     def find_difference(self, vector: Vector, trace: Trace) -> Difference | None:
         for block in self._blocks:

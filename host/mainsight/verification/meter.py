@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mainsight.arrays import Codes, Floats
+from mainsight.codegen.meter import meter_sources
 from mainsight.model.design import Design
 from mainsight.model.meter_rows import (
     BALANCE,
@@ -21,8 +22,11 @@ from mainsight.model.thresholds import PU
 from mainsight.reference.arithmetic import Array, Integer, Real
 from mainsight.reference.meter import run_meter
 from mainsight.reference.meter_spectrum import balance
-from mainsight.sensor.meter import AnyMeter
+from mainsight.sensor.bare_meter import BareMeter
+from mainsight.sensor.library import load_library
+from mainsight.sensor.meter import AnyMeter, Meter
 from mainsight.signals.adc import ideal_codes
+from mainsight.toolchain.compiler import HOST, Compiler, Cpu, Sources
 from mainsight.verification.target import Difference
 
 ALLOWED = {"rms_pu": 0.0005, "frequency_hz": 0.001, "harmonics": 0.0002, "pst": 0.02}
@@ -101,6 +105,14 @@ def accuracy_of(design: Design, case: MeterCase) -> MeterAccuracy:
     return MeterAccuracy(case.name, **errors, passed=passed)
 
 
+def build_meter(design: Design, sources: Sources, cpu: Cpu, compiler: Compiler) -> AnyMeter:
+    """Those of its files that are among `sources` are taken from there."""
+    own = {name: sources.get(name, text) for name, text in meter_sources(design).items()}
+    if cpu == HOST:
+        return Meter(design, load_library(own, compiler, "measure_host"))
+    return BareMeter(design, own, cpu, compiler)
+
+
 def compare_meter(meter: AnyMeter, case: MeterCase, block: int) -> tuple[int, Difference | None]:
     """How many values were compared, and the first that differs."""
     actual = meter.start(case.setup).process(case.codes, block=block, finish=True)
@@ -110,10 +122,10 @@ def compare_meter(meter: AnyMeter, case: MeterCase, block: int) -> tuple[int, Di
         for row, column in np.argwhere(wanted[:count] != rows[:count])[:1]:
             end = wanted[row, :2].sum() if table == "intervals" else wanted[row, 0]
             both = int(wanted[row, column]), int(rows[row, column])
-            stage = f"the meter's {columns[column]}, in its {table},"
+            stage = f"meter.{table}.{columns[column]}"
             found.append(Difference(case.name, int(end) - 1, block, stage, *both))
         if len(wanted) != len(rows):
-            stage, last = f"the meter's count of {table}", case.codes.size - 1
+            stage, last = f"the count of meter.{table}", case.codes.size - 1
             found.append(Difference(case.name, last, block, stage, len(wanted), len(rows)))
     compared = sum(rows.size for rows in actual)
     for phasors in _phasor_sets(case.rows):
@@ -122,7 +134,7 @@ def compare_meter(meter: AnyMeter, case: MeterCase, block: int) -> tuple[int, Di
             BALANCE, balance(Integer(), phasors.tolist()), meter.balance(phasors), strict=True
         )
         found += [
-            Difference(case.name, case.codes.size - 1, block, f"the balance's {name}", want, got)
+            Difference(case.name, case.codes.size - 1, block, f"meter.balance.{name}", want, got)
             for name, want, got in pairs
             if want != got
         ]

@@ -8,6 +8,7 @@ from mainsight.errors import MainsightError
 from mainsight.model.formats import TYPE_NAMES, Bound
 from mainsight.model.model import Model
 from mainsight.verification.accuracy import Accuracy, Curves, Tolerance
+from mainsight.verification.meter import ALLOWED, MeterAccuracy
 from mainsight.verification.target import Exactness
 
 
@@ -45,6 +46,8 @@ class Verification:
     """One for each of `accuracy`."""
     headroom: list[Headroom]
     targets: list[Exactness]
+    meter: list[MeterAccuracy]
+    """Empty after a short run."""
 
     def require(self) -> None:
         """Raises, with every failure, unless all checks passed."""
@@ -54,11 +57,12 @@ class Verification:
     @property
     def failures(self) -> list[str]:
         """One line for each check that failed."""
+        checked: list[Accuracy | MeterAccuracy] = [*self.accuracy, *self.meter]
         return [
             *(f"{t.target}: {t.difference or t.problem}" for t in self.targets if not t.passed),
             *(
                 f'the integer reference is further from float64 than is allowed, on "{a.vector}"'
-                for a in self.accuracy
+                for a in checked
                 if not a.passed
             ),
             *(
@@ -86,6 +90,19 @@ class Verification:
         ]
         allowed = ("allowed", "", *errors(self.tolerance), "", "", "")
         return Table((*headings, "class differs", "result"), [*rows, allowed])
+
+    def meter_table(self) -> Table:
+        rows = [
+            (
+                a.vector,
+                *(f"{getattr(a, name):.5f}" for name in ALLOWED),
+                "ok" if a.passed else "FAILED",
+            )
+            for a in self.meter
+        ]
+        allowed = ("allowed", *(f"{limit:.5f}" for limit in ALLOWED.values()), "")
+        headings = "vector", "RMS pu", "frequency Hz", "harmonics", "Pst", "result"
+        return Table(headings, [*rows, allowed])
 
     def headroom_table(self) -> Table:
         return Table(

@@ -16,6 +16,7 @@ from mainsight.errors import InputError
 from mainsight.files import new_file
 from mainsight.model.bounds import prove
 from mainsight.model.file import choose_model
+from mainsight.model.meter_bounds import prove_meter
 from mainsight.model.model import Model
 from mainsight.progress import Progress, silent
 from mainsight.recordings.reader import read
@@ -26,6 +27,7 @@ from mainsight.verification import vectors
 from mainsight.verification.accuracy import compare_levels, tolerance_of
 from mainsight.verification.board import LiveBoard
 from mainsight.verification.builds import Build
+from mainsight.verification.meter import MeterCase, accuracy_of, stress_case, supply_cases
 from mainsight.verification.results import Headroom, Verification
 from mainsight.verification.ties import tie_vectors
 from mainsight.workflows.classify import Analysis, Settings
@@ -96,7 +98,7 @@ def _run(
             analyses.append(Analysis(recording, replace(settings, model=model)))
             model = analyses[0].model
         model = model or choose_model(None, line_hz)
-        bounds, tolerance = prove(model), tolerance_of(model)
+        bounds, tolerance = prove(model) + prove_meter(model.design), tolerance_of(model)
         targets = [
             stack.enter_context(LiveBoard(model, place))
             if isinstance(place, Link)
@@ -110,6 +112,13 @@ def _run(
         total = sum(vector.codes.size for vector in own) + sum(map(_length, analyses))
         compared, done = [], 0
         peaks: Counter[str] = Counter()
+        builds = [target for target in targets if isinstance(target, Build)]
+
+        def play_meter(case: MeterCase) -> None:
+            peaks.update(Counter(case.peaks) - peaks)
+            for build in builds:
+                build.play_meter(case)
+
         for vector in chain(own, *map(_recorded, analyses)):
             integer = run_integer(model, vector.codes, vector.level)
             real = run_real(model, vector.codes, vector.level)
@@ -119,6 +128,11 @@ def _run(
                 target.play(vector, integer)
                 done += vector.codes.size
                 progress(min(done / total / len(targets), 1))
+            if builds:
+                play_meter(stress_case(model.design, vector.name, vector.codes, vector.level))
+        supplies = [] if short else list(supply_cases(model.design))
+        for case in supplies:
+            play_meter(case)
 
         return Verification(
             model,
@@ -127,6 +141,7 @@ def _run(
             [curves for _, curves in compared],
             [Headroom.of(bound, peaks[bound.name]) for bound in bounds],
             [target.finish() for target in targets],
+            [accuracy_of(model.design, case) for case in supplies],
         )
 
 

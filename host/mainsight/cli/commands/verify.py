@@ -82,7 +82,12 @@ def verify(
 def _print_json(result: "Verification") -> None:
     import msgspec
 
-    checks = {"accuracy": result.accuracy, "headroom": result.headroom, "target": result.targets}
+    checks = {
+        "accuracy": result.accuracy,
+        "meter": result.meter,
+        "headroom": result.headroom,
+        "target": result.targets,
+    }
     for check, records in msgspec.to_builtins(checks).items():
         for record in records:
             output.print_json({"check": check, **record})
@@ -94,6 +99,9 @@ def _print_tables(result: "Verification", headroom: bool) -> None:
     print(f"Model {result.model.hash}, for {result.model.line_hz} Hz mains")
     print("\nInteger reference against float64 (filter errors are in ADC codes)")
     output.print_table(*result.accuracy_table())
+    if result.meter:
+        print("\nThe meter's integer reference against float64")
+        output.print_table(*result.meter_table())
     print(f"\nHeadroom: each of {len(result.headroom)} values is proven to fit its type", end="")
     print("" if headroom else " (--headroom lists them)")
     if headroom:
