@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from mainsight.codegen.package import package_files
-from mainsight.model.file import choose_model
+from mainsight.model.file import choose_model, load_model
 from mainsight.model.thresholds import STANDARD
 from mainsight.toolchain.boards import all_boards
 from mainsight.toolchain.firmware import board_sources
@@ -49,6 +49,8 @@ def tidy_commands(scratch: Path) -> list[list[str]]:
     model = choose_model(None, 50)
     generated = scratch / "mainsight/src"
     write(generated.parent, package_files(model))
+    # The hand-made features are only in the C of a model that uses them.
+    write(scratch / "older", package_files(load_model("tests/model/version1.json")))
     includes = ["c_core/sensor", "c_core/link", "firmware_templates", generated]
     common = [*WARNINGS, *(f"-I{folder}" for folder in includes)]
     flags: dict[str | None, list[str]] = {None: []}
@@ -65,8 +67,9 @@ def tidy_commands(scratch: Path) -> list[list[str]]:
     commands = []
     for path in [*written, *(path for path in generated.rglob("*.c") if path.name not in names)]:
         own = flags[families.get(path.as_posix()) or families.get(path.parent.as_posix())]
+        older = [f"-I{scratch}/older/src"] if path.stem == "mainsight_handmade" else []
         options = ["--quiet", "--config-file=.clang-tidy"]
-        commands.append(["clang-tidy", *options, str(path), "--", *common, *own])
+        commands.append(["clang-tidy", *options, str(path), "--", *older, *common, *own])
     return commands
 
 

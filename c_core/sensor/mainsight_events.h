@@ -60,11 +60,11 @@ typedef enum {
 } mainsight_vote_kind_t;
 
 typedef struct {
-    mainsight_vote_kind_t kind;
     uint64_t time; /* up to which the group has now been judged */
+    mainsight_reading_t reading;
+    mainsight_vote_kind_t kind;
     uint32_t hold; /* samples without its class, after which an event ends */
     mainsight_rule_t rule;
-    mainsight_reading_t reading;
     bool rough;   /* a level event's edge may have swollen the reading */
     bool counted; /* each such disturbance adds to the event's count */
 } mainsight_vote_t;

@@ -81,7 +81,11 @@ void mainsight_groups_judge_half(mainsight_t *sensor) {
         if (apart && raises_events(label)) {
             vote.rule = rule_of(network, label);
             vote.reading = mainsight_read_burst(sensor, (mainsight_gauge_t)vote.rule.gauge);
-            vote.kind = mainsight_vote_is_large(&vote) ? MAINSIGHT_VOTE_FOR : MAINSIGHT_VOTE_NONE;
+            /* A jump is from the phase before it, which at the very start is only the warm-up's. */
+            const bool founded =
+                vote.rule.gauge != MAINSIGHT_GAUGE_JUMP || vote.time - sensor->origin >= FRAME / 2;
+            vote.kind = founded && mainsight_vote_is_large(&vote) ? MAINSIGHT_VOTE_FOR
+                                                                  : MAINSIGHT_VOTE_NONE;
         }
     }
     mainsight_machine_step(sensor, mainsight_machine_of(sensor, group), &vote);
@@ -92,7 +96,8 @@ void mainsight_groups_judge_half(mainsight_t *sensor) {
 /* The first medians are still those of the warm-up's last cycle. */
 static bool is_blind(const mainsight_t *sensor, const mainsight_network_t *network) {
     const mainsight_half_t *const halves = sensor->history.halves;
-    const bool early = sensor->position - sensor->origin <= MAINSIGHT_SHAPE_CYCLES / 2 * FRAME;
+    const bool early =
+        sensor->position - sensor->origin <= (uint64_t)MAINSIGHT_SHAPE_CYCLES / 2 * FRAME;
     return early || !is_alive(halves, halves + MAINSIGHT_LATEST) || mainsight_is_misled(sensor) ||
            (network->sees_edges && sensor->levels.quiet <= HALVES + WAKE);
 }
@@ -154,7 +159,8 @@ static void judge_frequency(mainsight_t *sensor) {
         vote.kind = MAINSIGHT_VOTE_BLIND;
     } else if (deviation > threshold - threshold / 8) {
         /* The tracker follows about two cycles behind the supply. */
-        const uint64_t seen = mainsight_recent(sensor, (uint16_t)(sensor->position - 2 * FRAME));
+        const uint64_t seen =
+            mainsight_recent(sensor, (uint16_t)(sensor->position - FRAME - FRAME));
         vote.kind = MAINSIGHT_VOTE_FOR;
         vote.rule = (mainsight_rule_t){
             MAINSIGHT_FREQUENCY, (uint16_t)(threshold / MAINSIGHT_Q12_TO_PU), FREQUENCY_VOTES, 0};

@@ -136,7 +136,11 @@ static void begin_events(mainsight_t *sensor, uint32_t rms) {
     mainsight_excursion_t *const outer = &levels->open[levels->depth - 1];
     const uint16_t type = outer->run.event.type;
     const uint32_t plateau = outer->plateau;
-    if (has_stepped(outer, rms, (int32_t)step) && levels->depth < MAINSIGHT_NESTING - 1) {
+    const uint32_t earlier =
+        (uint32_t)sensor->history.halves[MAINSIGHT_LATEST - 10].rms * MAINSIGHT_Q12_TO_PU;
+    /* A level that only drifts ends up far from its plateau too. */
+    const bool sudden = beyond(&outer->run, rms, earlier) > (int32_t)step / 2;
+    if (has_stepped(outer, rms, (int32_t)step) && sudden && levels->depth < MAINSIGHT_NESTING - 1) {
         push(sensor, type, type == MAINSIGHT_SWELL ? plateau + step : plateau - step, rms);
     }
     if (rms < thresholds->interruption) {

@@ -144,7 +144,10 @@ def test_a_generator_that_wanders_gives_one_frequency_event(far_hz):
 def test_a_line_that_rings_down_at_its_own_frequency_has_no_shape_or_flicker(hz):
     age = np.maximum(T - 1, 0)
     wave = np.where(T < 1, 1, 0.85 * np.exp(-age)) * sine(T + age * (hz / 50 - 1))
-    assert set(types(events_of(wave))) - {"frequency"} == {"sag", "interruption"}
+    assert [kind for kind in types(events_of(wave)) if kind != "frequency"] == [
+        "sag",
+        "interruption",
+    ]
 
 
 def test_trapped_charge_is_one_interruption_wherever_the_wave_is_cut():
