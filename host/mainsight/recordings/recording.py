@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -148,6 +149,8 @@ def from_array(samples: ArrayLike, rate: float) -> Recording:
     The columns of a pandas DataFrame keep their names, and so does a Series.
     """
     check_rate(rate)
+    if hasattr(samples, "select_dtypes"):
+        samples = _numbers_of(samples)
     try:
         array = np.asarray(samples)
         if array.dtype.kind == "O":
@@ -163,7 +166,22 @@ def from_array(samples: ArrayLike, rate: float) -> Recording:
         array = np.where(np.ma.getmaskarray(samples), np.nan, array)
     rows = np.atleast_2d(array.T if array.shape[0] >= array.shape[-1] else array)
     labels = list(getattr(samples, "columns", [getattr(samples, "name", None)]))
-    if len(labels) != len(rows) or not all(isinstance(label, str) and label for label in labels):
-        labels = [f"ch{number}" for number in range(1, len(rows) + 1)]
+    if len(labels) != len(rows) or labels == list(range(len(rows))):  # how pandas says unnamed
+        labels = [None] * len(rows)
+    labels = [f"ch{at}" if name in (None, "") else str(name) for at, name in enumerate(labels, 1)]
     channels = list(map(array_channel, rows, labels, map(unit_in_name, labels)))
     return Recording(None, float(rate), channels)
+
+
+def _numbers_of(frame: Any) -> Any:
+    """A pandas DataFrame without its columns of times, and with NaN for what is missing."""
+    frame = frame.select_dtypes(exclude=["datetime", "datetimetz", "timedelta"])
+    if not len(frame.columns):
+        raise InputError("The DataFrame has no column of samples.")
+    for at, (name, column) in enumerate(frame.items()):
+        if not (isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufc"):
+            try:
+                frame.isetitem(at, column.to_numpy(np.float64, na_value=np.nan))
+            except (TypeError, ValueError) as error:
+                raise InputError(f"Column {name!r} must hold numbers: {error}") from error
+    return frame
