@@ -113,3 +113,26 @@ def test_a_long_run_of_empty_cells_near_the_start_does_not_hide_the_column(tmp_p
     path, rate = save(tmp_path, dialect, samples)
     path.write_text(path.read_text().replace("nan", ""))
     np.testing.assert_allclose(mainsight.read(path, rate).channels[0].samples, samples, atol=0.01)
+
+
+@pytest.mark.parametrize("cell", ["OVER", "?", "0..0", "0:00"])
+@pytest.mark.parametrize("units", ["", "s,V,A\n"])
+def test_a_spoilt_first_time_is_reported_and_the_names_are_kept(tmp_path, cell, units):
+    heading = f"Time,Va,Ia\n{units}{cell},1.5,2.5\n"
+    recording = mainsight.read(table(tmp_path / "a.csv", heading, "{t:.7f},{v},{v}", mains(0.1)))
+    assert [channel.name for channel in recording.channels] == ["Va", "Ia"]
+    assert recording.warnings == (f"lines that are not samples were skipped: {2 + bool(units)}",)
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        '"TOA5","site"\n"TIMESTAMP","Line","Load"\n"TS","V","A"\n"","Smp","Smp"\n',
+        '"VERT_UNITS","S","V","A"\n"SIGNAL","X-Axis","Line","Load"\n"DATA"\n',
+        "Time,Line,Load\ns,V,A\nData\n",
+    ],
+)
+def test_names_and_units_are_found_above_a_loggers_further_rows(tmp_path, heading):
+    recording = mainsight.read(table(tmp_path / "a.csv", heading, "{t:.7f},{v},{v}", mains(0.1)))
+    assert [(c.name, c.unit) for c in recording.channels] == [("Line", "V"), ("Load", "A")]
+    assert (recording.rate, recording.warnings) == (RATE, ())

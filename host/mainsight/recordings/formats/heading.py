@@ -18,6 +18,7 @@ _STEP = (
     r"|delta[ _]?[xt]|dt|tinc|hresolution|(?P<unit>\w*seconds)[ _]per[ _]sample"
 )
 _RATE = r"(?:sampl\w*|scan)[ _]?(?:rate|freq[a-z]*)|samples per second|abtastrate|rate|fs"
+_TIME_TITLE = re.compile(r"(t|time(stamp)?|zeit)([ _/(\[]+[mµun]?s[)\]]?)?", re.I)
 
 
 @dataclass(frozen=True)
@@ -30,15 +31,23 @@ class Heading:
     """The number of samples that the file declares."""
     nominal: float | None
     line_hz: float | None
+    spoilt: list[int]
+    """The numbers of the lines below the names that would be samples, but for their time."""
 
 
 def read_heading(lines: list[str], layout: Layout) -> Heading:
-    above = [_cells(line, layout) for line in lines[: layout.first]]
-    above = [row for row in above if any(re.search(r"[^-=_*]", cell) for cell in row)]
+    rows = {at: _cells(line, layout) for at, line in enumerate(lines[: layout.first], 1)}
+    rows = {at: row for at, row in rows.items() if any(re.search(r"[^-=_*]", c) for c in row)}
+    above = list(rows.values())
     first_rows = lines[layout.first : layout.first + SIDE_LINES]
     beside = [[cell.strip() for cell in split(line, layout.delimiter)[:2]] for line in first_rows]
     beside = [row for row in beside if len(row) == 2 and row[0][:1].isalpha()]
+    titles = _from_time_row(rows, layout)
+    spoilt = [at for at, row in titles.items() if _is_untimed_sample(row, layout)]
     name_row, unit_row = _title_rows(above, layout)
+    if len(titles) > 2 or (len(titles) == 2 and (spoilt or not unit_row)):
+        name_row, *below = titles.values()
+        unit_row = next((row for row in below if _has_a_unit(row, layout)), [])
     names = {at: _cell(name_row, at) for at in layout.columns}
     units = {
         at: layout.cell_units.get(at) or _bare(_cell(unit_row, at)) or unit_in_name(names[at])
@@ -51,7 +60,7 @@ def read_heading(lines: list[str], layout: Layout) -> Heading:
     keys = "record length", "nominal[ _]rms", "line[ _]hz"
     given = (_setting(settings, key, layout.decimal) for key in keys)
     values = (found[0] if found else None for found in given)
-    return Heading(names, units, _rate(settings, layout.decimal), *values)
+    return Heading(names, units, _rate(settings, layout.decimal), *values, spoilt)
 
 
 def _cells(line: str, layout: Layout) -> list[str]:
@@ -69,6 +78,28 @@ def _cells(line: str, layout: Layout) -> list[str]:
     fits = layout.delimiter and len(rows[0]) > 1
     row = rows[0] if fits else next((row for row in rows if len(row) == layout.width), rows[0])
     return [cell.strip().strip("\"'").strip() for cell in row]
+
+
+def _from_time_row(rows: dict[int, list[str]], layout: Layout) -> dict[int, list[str]]:
+    """The row that names the time and the other columns, and the few that follow it, by line.
+
+    A logger may put more than units between its names and its samples.
+    """
+    last, (first, *others) = list(rows.items())[-4:], layout.columns
+    for place, (_, row) in reversed(list(enumerate(last))):
+        named = others and all(_cell(row, at)[:1].isalpha() for at in others)
+        if named and _TIME_TITLE.fullmatch(_cell(row, first)):
+            return dict(last[place:])
+    return {}
+
+
+def _is_untimed_sample(row: list[str], layout: Layout) -> bool:
+    numbers = all(number(_cell(row, at) or "?") is not None for at in layout.columns[1:])
+    return numbers and not _rate(["\t".join(row)], layout.decimal)
+
+
+def _has_a_unit(row: list[str], layout: Layout) -> bool:
+    return any(is_unit(unit) for at in layout.columns if (unit := _bare(_cell(row, at))))
 
 
 def _title_rows(above: list[list[str]], layout: Layout) -> tuple[list[str], list[str]]:
@@ -109,6 +140,11 @@ def _name_from_settings(
         elif row[0].lower() in ("vunit", "y_unit_label", "vertical units"):
             given = {at: _bare(_cell(row, at)) for at in units if at and not units[at]}
             units.update({at: unit for at, unit in given.items() if is_unit(unit)})
+        elif row[0].lower() in ("signal", "vert_units") and len(row) == len(names) + 1:
+            # A memory recorder labels these rows, so each cell stands one column to the right.
+            (names if row[0].lower() == "signal" else units).update(
+                zip(names, row[1:], strict=True)
+            )
     side = {key.lower(): value for key, value in beside}
     if "source" in side and sum(at > 2 for at in names) > 1 and not any(names.values()):
         time, signal = [at for at in sorted(names) if at > 2][:2]

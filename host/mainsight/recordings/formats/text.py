@@ -53,7 +53,9 @@ def _read_table(
     names = [heading.names[at] for at in layout.columns]
     units = ["s" if at == layout.clock else heading.units[at] for at in layout.columns]
 
-    rows = Rows(layout.delimiter, layout.columns, layout.decimal, _converters(layout))
+    rows = Rows(
+        layout.delimiter, layout.columns, layout.decimal, _converters(layout), heading.spoilt
+    )
     blocks = rows.blocks(path, encoding, progress, skip=layout.first)
     first = next(blocks)
     time = find_time(list(map(array_channel, first.T, names, units)))
