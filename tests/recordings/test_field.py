@@ -73,6 +73,14 @@ def test_a_line_that_rings_down_has_the_frequency_and_level_before_it(
     assert min(event.start_s for event in events(recording)) > (cycles - 0.8) / line_hz
 
 
+@pytest.mark.parametrize("declared", [None, 50])
+@pytest.mark.parametrize("cycles", [2, 2.5, 3])
+def test_a_ring_down_close_to_the_line_frequency_is_not_the_supply(cycles, declared):
+    recording = record(ringing_down(50, 47, cycles), line_hz=declared)
+    assert survey(recording).channels[0].frequency_hz == approx(50, abs=0.3)
+    assert min(event.start_s for event in events(recording)) > (cycles - 0.8) / 50
+
+
 def test_a_record_that_begins_in_the_ring_down_has_the_frequency_after_it():
     waves = ringing_down(60, 47, 0, first=0.6, closes_s=0.6)
     result = survey(record(waves))
@@ -209,12 +217,42 @@ def test_hum_that_is_named_beside_a_supply_does_not_pass_the_supply_off_as_hum()
     assert not isinstance(caught.value, OnlyHumError)
 
 
-def test_a_noisy_supply_is_no_hum_if_its_unit_or_its_user_gives_its_level():
+def test_a_noisy_supply_is_no_hum_if_its_size_or_its_user_gives_its_level():
     samples = noisy(mains(), 90)
-    assert taken(record([samples])) == "Va"
-    assert survey(from_array(samples, RATE), nominal=VOLTS).channels[0].frequency_hz
+    assert taken(record([samples])) == taken(record([samples], unit="")) == "Va"
+    assert survey(from_array(samples / VOLTS, RATE), nominal=1).channels[0].frequency_hz
     with pytest.warns(UserWarning, match="only hum"):
-        assert mainsight.classify(samples, RATE) == []
+        assert mainsight.classify(samples / VOLTS, RATE) == []
+
+
+@pytest.mark.parametrize("tones", [{175: 0.35}, {75: 0.25, 370: 0.2}, {2125: 0.4}])
+def test_a_supply_with_strong_interharmonics_is_no_hum_at_any_scale(tones):
+    samples = noisy(mains() + sum(size * mains(hz=hz) for hz, size in tones.items()))
+    assert taken(from_array(samples / 1000, RATE)) == "ch1"
+
+
+def test_hum_on_a_drifting_input_is_still_hum():
+    samples = noisy(mains(), 120) + mains(hz=3)
+    with pytest.raises(OnlyHumError):
+        survey(from_array(samples / 1e5, RATE))
+
+
+def test_a_square_wave_inverter_is_a_supply_and_its_sag_is_found():
+    square = VOLTS * np.sign(mains(phase=0.3))
+    assert [e.type for e in events(from_array(square, RATE))] == ["harmonics"]
+    square[round(0.4 * RATE) : round(0.6 * RATE)] *= 0.6
+    assert ("ch1", "sag", 0.6) in found(from_array(square, RATE))
+
+
+@pytest.mark.parametrize("zeros", [64, 700, 4096])
+def test_a_sound_cards_last_empty_buffer_is_no_outage(tmp_path, zeros):
+    samples = np.r_[noisy(mains(rate=48000, phase=1)), np.zeros(zeros)]
+    assert events(mainsight.read(sound(tmp_path / "a.wav", samples, rate=48000))) == []
+
+
+def test_a_longer_silence_at_the_end_of_a_sound_file_is_an_interruption(tmp_path):
+    path = sound(tmp_path / "a.wav", np.r_[mains(rate=48000), np.zeros(9600)], rate=48000)
+    assert found(mainsight.read(path)) == [("ch1", "interruption", 0)]
 
 
 def test_a_small_clean_signal_and_a_stepped_inverter_are_not_hum(tmp_path):

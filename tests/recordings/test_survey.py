@@ -189,7 +189,7 @@ def test_missing_samples_are_gaps_and_do_not_lower_the_level():
         (mains(hz=100), RATE, "tone is at 100 Hz"),
         (mains(hz=35), RATE, r"tone is at 3[45]"),
         (mains() > 0, RATE, "real numbers"),
-        (np.sign(mains()), RATE, "no mains"),
+        (5.0 * (mains() > 0), RATE, "no mains"),
         (np.full(RATE, np.nan), RATE, "all are missing"),
         (mains(0.03), RATE, "too short"),
         ([], RATE, "too short"),

@@ -110,10 +110,12 @@ def _refined(run: _Run, samples: Samples, cycles: Cycles, rate_hz: float) -> Fre
         hz = float(opening.mean())
     # A record may hold too little of the supply for a run: then its first cycle must tell.
     late, falls = not run.steady or run.earliness < -1, _falls(cycles.rms[: run.stop + 1])
-    if not run.as_expected and (late or (falls and not run.at_a_line)):
+    # A run that passes from the supply into a ring-down is near the line only on average.
+    at_a_line = run.at_a_line and _is_near(hz, _nearest_line(hz))
+    if not (run.as_expected and at_a_line) and (late or (falls and not at_a_line)):
         line = _first_cycle_line(samples, rate_hz)
         if line and 3 * _impurity(samples, line, rate_hz) < _impurity(samples, hz, rate_hz):
-            sound = run.at_a_line and not falls
+            sound = at_a_line and not falls
             return Frequency(hz if sound or _is_near(hz, line, 0.01) else line, run.steady)
     return Frequency(hz, run.steady)
 

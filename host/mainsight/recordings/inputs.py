@@ -23,6 +23,7 @@ _HINT = "If the line was dead, give --nominal and --line-hz."
 _WEAKEST = 0.05  # of the strongest channel in the same unit
 _LEAST_SUPPLY_VOLTS = 40
 _NOISY = 0.28  # a signal-to-noise ratio of 11 dB; healthy mains has 20 dB or more
+_TONE_BINS = 12  # four tones, each spread over three bins by the window
 _FAINT_AND_NOISY = 0.02
 _FAINT_AND_COARSE = 100  # steps of the converter; a small signal that is wanted is given more
 _TURN = np.exp(2j * np.pi / 3)
@@ -31,7 +32,7 @@ _SEQUENCES = np.array([[1, _TURN, _TURN**2], [1, _TURN**2, _TURN]]) / 3
 
 def why_no_mains(found: Scan, *, level_known: bool) -> str | None:
     """None if the channel carries the mains. Where its level is known, a weak signal is no hum."""
-    if found.frequency_hz and not (found.impurity > 0.1 and len(np.unique(found.excerpt)) < 3):
+    if found.frequency_hz and not _is_logic(found):
         return HUM if not level_known and _is_hum(found) else None
     if not found.stretches:
         return "has no samples: all are missing."
@@ -52,22 +53,39 @@ def why_no_mains(found: Scan, *, level_known: bool) -> str | None:
     return f"has no mains in it: nothing steady near 50 or 60 Hz. {_HINT}"
 
 
+def _is_logic(found: Scan) -> bool:
+    """A logic signal has two levels. So has a square-wave inverter, but on both sides of zero."""
+    if found.impurity <= 0.1:
+        return False
+    levels = np.unique(found.excerpt)
+    return len(levels) < 3 and abs(found.offset) > 0.25 * found.top
+
+
 def _is_hum(found: Scan) -> bool:
     """Hum is mains that is sunk in noise, or that is faint and also noisy or coarse."""
     cycles, idle_rms = found.cycles, found.channel.idle_rms
     faint = found.top < idle_rms
     impurities = np.sort(cycles.impurity[found.strong])
     best = min(impurities[len(impurities) // 10], cycles.impurity[found.strong.argmax()])
-    if not faint and (
-        best < 0.02 or found.top * volts_in(found.channel.unit) > _LEAST_SUPPLY_VOLTS
-    ):
+    unit = found.channel.unit
+    volts = found.top * (volts_in(unit) if unit else 1)
+    if not faint and (best < 0.02 or volts > _LEAST_SUPPLY_VOLTS):
         return False
     if (cycles.rms[cycles.impurity < 1.5] > 10 * max(found.top / 2, idle_rms)).any():
         return False  # a part of a cycle shows the supply that the line has lost
     if not faint:
-        return found.noise > _NOISY
+        return found.noise > _NOISY and not _has_only_tones(found)
     steps = np.diff(np.unique(found.excerpt))
     return bool(found.noise > _FAINT_AND_NOISY or np.nanmin(steps) * _FAINT_AND_COARSE > found.top)
+
+
+def _has_only_tones(found: Scan) -> bool:
+    """Whether what does not repeat is a few tones, such as interharmonics, and so is no noise."""
+    change = np.nan_to_num(found.change)
+    # What is slower than half the line frequency is drift, as of a floating input.
+    power = np.abs(np.fft.rfft(change.ravel() * np.hanning(change.size))[len(change) // 2 :]) ** 2
+    count = min(_TONE_BINS, len(power) // 10)
+    return bool(np.sort(power)[::-1][:count].sum() > 0.8 * power.sum())
 
 
 def is_dead(found: Scan, level: float) -> bool:

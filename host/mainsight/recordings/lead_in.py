@@ -239,7 +239,9 @@ def _rest(
     # What the ramps have in common is part of the shape; the first two may suffice to show it.
     ramps = cycles.ramps[shape.cycles]
     repeats = np.abs((ramps[:2] - ramps[0]) @ _RAMPS).max() < tolerance / 3
-    ramps = cycles.ramps[lenders] - (ramps[0] if repeats else np.median(ramps, axis=0))
+    # If the first has none, the others' is no shape: a line that rings down gives them all one.
+    plain = np.abs(ramps[0] @ _RAMPS).max() < tolerance / 3
+    ramps = cycles.ramps[lenders] - (ramps[0] if repeats or plain else np.median(ramps, axis=0))
     # After a jump in phase, the same part of the shape comes at another time.
     jumps = np.angle(phasor * own.conj())
     shifts = np.where(np.abs(jumps) > 0.06, jumps / (2 * np.pi), 0)

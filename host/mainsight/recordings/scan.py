@@ -83,14 +83,20 @@ class Scan:
         return self.channel.fetch(start, min(start + 12 * self.meter.length, self.channel.length))
 
     @cached_property
-    def noise(self) -> float:
-        """The RMS of what does not repeat from one cycle to the next, over the excerpt's."""
+    def change(self) -> Samples:
+        """What does not repeat from one cycle of the excerpt to the next, a row for each."""
         samples, length = self.excerpt, self.meter.length
         period = self.meter.period * self.meter.hz / (self.frequency_hz or self.meter.hz)
         index = np.arange(max(0, int(len(samples) - 1 - period) // length * length))
         change = np.interp(index + period, np.arange(len(samples)), samples) - samples[index]
+        return np.reshape(change, (-1, length))
+
+    @cached_property
+    def noise(self) -> float:
+        """The RMS of what does not repeat, over the excerpt's."""
+        change = self.change
         with np.errstate(all="ignore"):
-            ratios = change.reshape(-1, length).var(1) / samples[index].reshape(-1, length).var(1)
+            ratios = change.var(1) / self.excerpt[: change.size].reshape(change.shape).var(1)
         ratios = np.sort(ratios[np.isfinite(ratios)])
         return float(np.sqrt(ratios[len(ratios) // 4] / 2)) if len(ratios) else 0.0
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+from numpy.typing import NDArray
 
 from mainsight.errors import InputError
 from mainsight.progress import Progress
@@ -53,18 +54,27 @@ def read(path: Path, rate: float | None, progress: Progress) -> Recording:
         fetches = [partial(_fetch, path.absolute(), index) for index in range(count)]
         fetches[0](length - 1, length)  # a FLAC header's claim is not checked until it is sought
         channels = [Channel(f"ch{at}", "", length, fetch) for at, fetch in enumerate(fetches, 1)]
-    if rate_hz >= _SOUND_CARD_HZ and (silence := _silence(channels, rate_hz)):
-        channels = [replace(channel, pauses=(range(silence),)) for channel in channels]
+    if rate_hz >= _SOUND_CARD_HZ and (pauses := _empty_buffers(channels, rate_hz)):
+        channels = [replace(channel, pauses=pauses) for channel in channels]
     return Recording(path, rate_hz, channels, warnings=tuple(warnings))
 
 
-def _silence(channels: list[Channel], rate_hz: float) -> int:
-    """The length of an empty first buffer. A shorter silence is bridged, a longer is an outage."""
-    stop = min(channels[0].length, int(_LONGEST_BUFFER_S * rate_hz))
-    if channels[0].fetch(0, 1)[0]:
-        return 0
-    count = int(np.any([channel.fetch(0, stop) for channel in channels], axis=0).argmax())
-    return count if count > rate_hz / 150 else 0
+def _empty_buffers(channels: list[Channel], rate_hz: float) -> tuple[range, ...]:
+    """The zeros before the first sound and after the last. A longer silence is an outage."""
+    length = channels[0].length
+    size = min(length, int(_LONGEST_BUFFER_S * rate_hz))
+
+    def sounding(start: int) -> NDArray[np.intp]:
+        parts = [channel.fetch(start, start + size) for channel in channels]
+        return start + np.flatnonzero(np.any(parts, axis=0))
+
+    pauses = []
+    # The lead-in bridges a short silence at the start. At the end it must be no zero crossing.
+    if len(head := sounding(0)) and head[0] > rate_hz / 150:
+        pauses.append(range(head[0]))
+    if len(tail := sounding(length - size)) and length - tail[-1] > rate_hz / 2000:
+        pauses.append(range(tail[-1] + 1, length))
+    return tuple(pauses)
 
 
 def _check_size(file: soundfile.SoundFile, size: int) -> list[str]:
