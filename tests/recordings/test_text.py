@@ -136,3 +136,11 @@ def test_names_and_units_are_found_above_a_loggers_further_rows(tmp_path, headin
     recording = mainsight.read(table(tmp_path / "a.csv", heading, "{t:.7f},{v},{v}", mains(0.1)))
     assert [(c.name, c.unit) for c in recording.channels] == [("Line", "V"), ("Load", "A")]
     assert (recording.rate, recording.warnings) == (RATE, ())
+
+
+@pytest.mark.parametrize("cell", ["", "NaN", "inf", "#VALUE!"])
+def test_a_missing_first_time_is_reported(tmp_path, cell):
+    path = table(tmp_path / "a.csv", f"Time,Va\n{cell},1.5\n", "{t:.7f},{v}", mains(0.1))
+    assert mainsight.read(path).warnings == (
+        "line 2 has no time, so the recording starts after it.",
+    )

@@ -59,8 +59,8 @@ def read_heading(lines: list[str], layout: Layout) -> Heading:
     _name_from_settings(above, beside, names, units)
     keys = "record length", "nominal[ _]rms", "line[ _]hz"
     given = (_setting(settings, key, layout.decimal) for key in keys)
-    values = (found[0] if found else None for found in given)
-    return Heading(names, units, _rate(settings, layout.decimal), *values, spoilt)
+    length, nominal, line_hz = (found[0] if found else None for found in given)
+    return Heading(names, units, _rate(settings, layout.decimal), length, nominal, line_hz, spoilt)
 
 
 def _cells(line: str, layout: Layout) -> list[str]:

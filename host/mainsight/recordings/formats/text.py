@@ -63,6 +63,9 @@ def _read_table(
     columns = list(map(Channel, names, units, repeat(spill.length), spill.columns()))
 
     warnings = rows.warnings() + check_length(heading.length, spill.length)
+    if time is not None and not np.isfinite(first[0, time]):
+        # Further down, such a row leaves a gap, which is reported.
+        warnings.append(f"line {layout.first + 1} has no time, so the recording starts after it.")
     recording = from_columns(path, columns, time, heading.rate, rate)
     start = _start(lines[layout.first], layout) if layout.clock is not None else None
     recording = replace(recording, start=start, nominal=heading.nominal, line_hz=heading.line_hz)
