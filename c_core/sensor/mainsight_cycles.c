@@ -165,6 +165,16 @@ static int32_t cycle_rms(const mainsight_cycles_t *cycles, int32_t mean) {
     return mainsight_sqrt(dc / 8 > ac ? ac : ac + dc);
 }
 
+static int32_t sine_of_bias(const mainsight_cycles_t *cycles) {
+    return (cycles->bias >> 4) * MEAN_OF_SINE >> 14;
+}
+
+/* A second harmonic adds half as much to the sine as it would to the cosine. */
+int32_t mainsight_cycles_even_size(const mainsight_cycles_t *cycles) {
+    const int32_t by_sine = mainsight_abs(cycles->even_sine - sine_of_bias(cycles));
+    return mainsight_min((2 * by_sine + mainsight_abs(cycles->even_cosine)) >> 4, 2 * MID - 1);
+}
+
 void mainsight_cycles_fit(mainsight_cycles_t *cycles) {
     int32_t integrals[BINS + 1];
     integrals[0] = part(sample_at(cycles, cycles->start), cycles->start);
@@ -189,7 +199,7 @@ void mainsight_cycles_fit(mainsight_cycles_t *cycles) {
     follow_bias(cycles, mean);
     cycles->rms = cycle_rms(cycles, mean);
     fit->raw_sine = mainsight_scale(by_sine, per_sample) >> 13;
-    fit->sine = fit->raw_sine - ((cycles->bias >> 4) * MEAN_OF_SINE >> 14);
+    fit->sine = fit->raw_sine - sine_of_bias(cycles);
     fit->cosine = mainsight_scale(by_cosine, per_sample) >> 13;
     follow_even(cycles);
 }

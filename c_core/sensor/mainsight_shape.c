@@ -6,7 +6,8 @@
  *   of a notch or spike, and little of a healthy supply's low harmonics;
  * - detail: the same with nearer neighbours, where a ring differs from a wide pulse.
  *
- * For a class of the user's, such as a tone or a hiss, there is also what the median leaves out.
+ * For a class of the user's, such as a tone or a hiss, there is also the unsteady view: what
+ * differs from the cycle before.
  * Each view begins a window early, so that nothing is lost at a zero crossing. */
 #include "mainsight_stages.h"
 
@@ -86,13 +87,14 @@ static uint16_t measure_unsteady(mainsight_t *sensor, const int16_t *steady, int
     mainsight_half_t *const half = &sensor->history.halves[MAINSIGHT_LATEST];
     const int count = sensor->remainder.count;
     const int16_t *const wave = mainsight_remainder_latest(&sensor->remainder) - WINDOW;
-    const int first = MAINSIGHT_USES_UNSTEADY ? 0 : WINDOW - MAINSIGHT_NOISE_LAG;
+    const int first = WINDOW - MAINSIGHT_NOISE_LAG;
     subtract(wave + first, steady + first, view + first, view + WINDOW + count);
     half->noise = find_noise(level, view + WINDOW, (uint32_t)count, MAINSIGHT_NOISE_LAG);
     half->hiss = find_noise(level, view + WINDOW, (uint32_t)count, 1);
     const mainsight_peaks_t peaks = mainsight_peaks(view + WINDOW, count);
 #if MAINSIGHT_USES_UNSTEADY
     mainsight_shape_t *const shape = &sensor->history.shapes[1];
+    subtract(wave, wave - sensor->remainder.one, view, view + WINDOW + count);
     shape->unsteady = mainsight_moments_at_peak(view, WINDOW + count, level);
     shape->unsteady_slope = mainsight_moments_of_slope(view, WINDOW + count, level);
 #endif

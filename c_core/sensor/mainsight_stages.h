@@ -75,6 +75,9 @@ static inline int32_t mainsight_cycles_period(const mainsight_cycles_t *cycles) 
 
 bool mainsight_cycles_wrong_line(const mainsight_cycles_t *cycles);
 
+/* Roughly the peak of the even harmonics, in work codes. */
+int32_t mainsight_cycles_even_size(const mainsight_cycles_t *cycles);
+
 /* The mean frequency since the last call, or 0. */
 uint32_t mainsight_cycles_take_frequency_mhz(mainsight_cycles_t *cycles);
 

@@ -24,6 +24,8 @@ from mainsight.toolchain.image import build_image
 from mainsight.workflows.classify import Analysis, Settings
 from mainsight.workflows.emulate import emulate, recording_playback, tour_playback
 from tests.firmware.pico_probe import PICO
+from tests.labelled import write
+from tests.sensor.mains import clock, during, ring, sine
 from tests.tools import need, run
 
 
@@ -40,18 +42,9 @@ def ordered(results):
     return sorted(set(map(repr, results)))
 
 
-@pytest.mark.parametrize(
-    ("name", "compiler"),
-    [
-        ("transmission/event08.wav", "zig"),
-        ("transmission/event08.wav", "gcc"),
-        ("healthy/office_1.wav", "zig"),
-    ],
-)
-def test_real_mains_gives_the_windows_and_events_that_the_host_does(shared, name, compiler):
-    if compiler == "gcc":
-        need("arm-none-eabi-gcc")
-    analysis = Analysis(read(shared / "recordings" / name), Settings())
+def streamed_as_on_the_host(path, compiler="zig", verify=False, nominal=None):
+    """The board's windows and events."""
+    analysis = Analysis(read(path), Settings(nominal=nominal))
     playback = recording_playback(analysis, PICO)
     messages = []
     with emulate(PICO, playback, compiler=Compiler(compiler)) as emulator:
@@ -62,7 +55,7 @@ def test_real_mains_gives_the_windows_and_events_that_the_host_does(shared, name
             messages += iter(lambda: link.read(0), None)
             messages += [link.event(number + 1) for number in range(status.events)]
         assert (status.lost_blocks, status.lost_lines, link.damaged_lines) == (0, 0, 0)
-        if "transmission" in name:
+        if verify:
             assert "bit-exact" in run("verify", "--on", emulator.port).stdout
 
     windows = [on_the_host(line, analysis) for line in messages if isinstance(line, Window)]
@@ -74,9 +67,39 @@ def test_real_mains_gives_the_windows_and_events_that_the_host_does(shared, name
         lambda found: [(event.channel, event.type, event.start_s) for event in found],
     ):
         assert ordered(part(events)) == ordered(part(analysis.events()))
+    return windows, events
+
+
+@pytest.mark.parametrize(
+    ("name", "compiler"),
+    [
+        ("transmission/event08.wav", "zig"),
+        ("transmission/event08.wav", "gcc"),
+        ("healthy/office_1.wav", "zig"),
+    ],
+)
+def test_real_mains_gives_the_windows_and_events_that_the_host_does(shared, name, compiler):
+    if compiler == "gcc":
+        need("arm-none-eabi-gcc")
+    windows, events = streamed_as_on_the_host(
+        shared / "recordings" / name, compiler, "transmission" in name
+    )
     labels = {window.label for window in windows}
     assert "healthy" in labels
     assert bool(labels - {"healthy"}) == bool(events) == ("transmission" in name)
+
+
+def test_a_troubled_supply_is_streamed_as_classify_finds_it(tmp_path):
+    t = clock(4)[1280:]
+    level = (1 - 0.15 * during(t, 0.6, 2.9)) * (1 - 0.4 * during(t, 2, 0.2)) * ~during(t, 3, 0.06)
+    wave = level * (sine(t, 47) + 0.15 * sine(t, 235)) * (1 + 0.03 * sine(t, 9))
+    path = write(tmp_path / "site.wav", wave + ring(t, 1.2, 0.6) + ring(t, 2.6, 0.6))
+    windows, events = streamed_as_on_the_host(path, nominal=0.25 / 2**0.5)
+    assert sorted(event.type for event in set(events)) == [
+        *("flicker", "frequency", "harmonics", "interruption"),
+        *("oscillatory", "oscillatory", "sag", "sag"),
+    ]
+    assert max(len(window.labels) for window in windows) == 5
 
 
 def test_three_phases_at_60_hz_lose_no_sample_while_every_one_is_sent():

@@ -47,7 +47,7 @@ def test_the_users_classes_in_it_are_still_found(kind):
 
 @pytest.mark.soak
 def test_more_classes_can_be_added_to_it(tmp_path):
-    more = labelled_folder(tmp_path / "more", {"half-wave load": 20}, seed=4)
+    more = labelled_folder(tmp_path / "more", {"ripple control": 20}, seed=4)
     in_process("train", more, "--model", OWN, "-o", tmp_path / "new.json")
-    for kind in "arcing", "half-wave load":
+    for kind in "arcing", "ripple control":
         assert share_found(kind, tmp_path / "new.json") >= 0.85

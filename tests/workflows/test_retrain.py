@@ -7,7 +7,8 @@ import pytest
 from mainsight.model.design import Design
 from mainsight.model.file import choose_model, load_model, save_model
 from mainsight.signals.adc import ideal_codes
-from mainsight.training.labelled import Take
+from mainsight.training.labelled import Plan, Take, observe, plan, showing
+from mainsight.training.measure import Meter
 from mainsight.workflows.cases import Case, find_cases
 from mainsight.workflows.evaluate import evaluate
 from mainsight.workflows.retrain import add_classes, hold_out
@@ -65,6 +66,18 @@ def test_captures_of_ten_cycles_reach_99_percent_after_retraining_on_their_kind(
     accuracy = evaluate(tmp_path / "unseen", model).accuracy
     print(f"{accuracy:.2%}")
     assert accuracy >= 0.99
+
+
+@pytest.mark.parametrize(
+    ("kind", "group"),
+    [("capacitor", "transient"), ("ripple control", "shape"), ("half-wave load", "shape")],
+)
+def test_a_long_ring_a_tone_and_even_harmonics_each_show_in_their_group(kind, group):
+    rng, meter = np.random.default_rng(8), Meter(choose_model(None, 50))
+    seen = [observe([Take([ideal_codes(novel(rng, kind))], LEVEL)], meter) for _ in range(10)]
+    how = plan(kind, seen)
+    assert how == Plan(group)
+    assert all(showing(one[group], how).any() for one in seen)
 
 
 def test_the_built_in_types_are_not_forgotten(added):

@@ -114,6 +114,18 @@ class Tracker:
         crest: float = self.math.shift(self.fit.crest - self.length * (self.fit.sine < 0), 8)
         return crest
 
+    @property
+    def _sine_of_bias(self) -> float:
+        sine: float = self.math.shift(self.math.shift(self.bias, 4) * _MEAN_OF_SINE, 14)
+        return sine
+
+    @property
+    def even_size(self) -> float:
+        """Roughly the peak of the even harmonics, in work codes."""
+        size = 2 * abs(self.even_sine - self._sine_of_bias) + abs(self.even_cosine)
+        limited: float = min(self.math.shift(size, 4), 4095)
+        return limited
+
     def fit_half(self) -> None:
         """Updates `fit`, the bias and the RMS."""
         m = self.math
@@ -126,7 +138,7 @@ class Tracker:
         self._follow_bias(mean)
         self.rms = self._cycle_rms(mean)
         fit.raw_sine = m.shift(by_sine * per_sample, 29)
-        fit.sine = fit.raw_sine - m.shift(m.shift(self.bias, 4) * _MEAN_OF_SINE, 14)
+        fit.sine = fit.raw_sine - self._sine_of_bias
         fit.cosine = m.shift(by_cosine * per_sample, 29)
         if self.live or self._seen <= ACQUISITION:
             sines = m.shift(fit.raw_sine + self.before.raw_sine, 1)

@@ -26,6 +26,7 @@ class Features:
         residual_rms: Sequence[float],
         residual_kurtosis: float,
         noises: Sequence[float],
+        even_size: float,
     ) -> dict[str, float]:
         """Also gives `cycle_distortion` and `cycle_noise`, from which the THD comes.
 
@@ -51,6 +52,7 @@ class Features:
             "residual_ratio": ratio(residual_rms[0], distortion, 5),
             "residual_kurtosis": self._kurtosis(residual_kurtosis + 3 * KURTOSIS_ONE),
             "residual_contrast": ratio(residual_rms[0], residual_rms[1], 5),
+            "even_size": ratio(even_size, 0, 15),
             "unsteady_size": ratio(self._relative(unsteady.rms, rms), 0, 8),
             "unsteady_kurtosis": self._kurtosis(unsteady.kurtosis),
             "unsteady_contrast": ratio(unsteady.rms, unsteady.quiet, 3),

@@ -157,7 +157,8 @@ class _LaterStages:
         roots = [m.shift(m.sqrt(power) * residual_gain(self.model), 12) for power in powers]
         residual_rms = [self.level.pu_q12(m.see("remainder.residual_rms", x), 4) for x in roots]
         highest, noises = kurtosis.extremes(start, stop)[0], (self.bursts.noise, self.bursts.hiss)
-        cycle = self.features.of_cycle(self.halves, residual_rms, highest, noises)
+        even_size = self.level.pu_q12(self.tracker.even_size)
+        cycle = self.features.of_cycle(self.halves, residual_rms, highest, noises, even_size)
         self.cycles = [*self.cycles[1:], cycle]
         typical = self.by_cycle[stop - 1] = {
             name: sorted(each.get(name, 0) for each in self.cycles)[SHAPE_CYCLES // 2]

@@ -50,8 +50,9 @@ def measure_shape(remainder: Remainder, parts: dict[str, bool]) -> Shape:
         views["slope"] = remainder.at_peak(longer[sizes.slope_lag :] - longer[: -sizes.slope_lag])
     wave, steady = remainder.latest(window), remainder.steady(window)
     if parts["unsteady"]:
-        views["unsteady"] = remainder.at_peak(wave - steady)
-        views["unsteady_slope"] = remainder.of_slope(wave - steady)
+        change = wave - remainder.latest(window, remainder.one)
+        views["unsteady"] = remainder.at_peak(change)
+        views["unsteady_slope"] = remainder.of_slope(change)
     if parts["steady"]:
         views["steady"] = remainder.at_peak(outward(steady, 0))
 

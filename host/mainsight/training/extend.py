@@ -35,7 +35,7 @@ _RADIUS = 1.25  # of a new class around its examples, in their usual distance fr
 _LIKELY = 3000  # points that stand for a new class
 _COMPARED_CASES = 50
 _MOST_NEW_INPUTS = 3  # for each new class
-_TELLING = 1.5  # a new input must set a class this many deviations apart from its neighbours
+_TELLING = 0.7  # a new input must put this share of a class's neighbours outside its range
 
 
 def extend_network(
@@ -104,9 +104,11 @@ def _with_telling_inputs(
 ) -> Network:
     """Adds the features that set a new class apart from the built-in examples that are like it.
 
-    Every old neuron gets the same weight for them, so none of its borders moves.
+    Every old neuron gets the same weight for them, so none of its borders moves. Only a kind of sag
+    or swell may depend on the level.
     """
-    unused = [name for name in usable_features(old.group) if name not in old.features]
+    taken = {*old.features, *(() if old.group == "level" else ("lowest", "highest"))}
+    unused = [name for name in usable_features(old.group) if name not in taken]
     if old.sees_edges or not unused:
         return old
     known, drawn = points_of(old, rehearsal), members[rng.integers(len(members), size=500)]
@@ -114,9 +116,12 @@ def _with_telling_inputs(
         drawn.columns(unused),
         rehearsal[winners(points_of(old, drawn), known)].columns(unused),
     )
-    spread = np.sqrt(ours.var(axis=0) + theirs.var(axis=0)) + 1
-    gaps = np.abs(np.median(ours, axis=0) - np.median(theirs, axis=0)) / spread
-    chosen = [i for i in np.argsort(-gaps, kind="stable")[:_MOST_NEW_INPUTS] if gaps[i] > _TELLING]
+    spread = np.sqrt(ours.var(axis=0) + theirs.var(axis=0) / 8) + 1
+    low, high = np.percentile(ours, [5, 95], axis=0)
+    apart = ((theirs < low) | (theirs > high)).mean(axis=0)
+    chosen = [
+        i for i in np.argsort(-apart, kind="stable")[:_MOST_NEW_INPUTS] if apart[i] > _TELLING
+    ]
 
     # One deviation of each counts as much as one of an old input does among a neuron's examples.
     won = winners(known, weights_of(old))

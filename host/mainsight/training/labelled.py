@@ -20,13 +20,14 @@ from mainsight.training.synthetic import level_types
 Marks = NDArray[np.bool_]
 
 _SIZES = {
-    "shape": ("thd", "unsteady_size", "steady_size", "edge_size"),
+    "shape": ("thd", "unsteady_size", "steady_size", "edge_size", "even_size"),
     "modulation": ("swing_median", "slow_step", "fast_step"),
 }
 """The features in which the onset of a condition shows, whatever it is."""
 
 _NOTICEABLE = 0.3 * OCTAVE
 _FEWEST = {"shape": 4, "modulation": 8}  # verdicts; the sensor raises no event for fewer
+_LONGEST_RING = 7  # verdicts on the shape that one transient can sway
 _OPENING = 3  # verdicts that show how a recording began
 _STEADY = 0.8  # the share of verdicts from which a condition counts as always there
 _SMALLEST_TRANSIENT_PU = 0.07  # above a healthy glitch
@@ -130,10 +131,13 @@ def plan(label: str, members: Sequence[Observation]) -> Plan:
     def is_always_named(signs: Signs) -> bool:
         return bool(signs.named.sum() > _STEADY * len(signs) > 0)
 
+    def changes(one: Observation, group: Group) -> bool:
+        counts = {name: (signs.changed & signs.inside).sum() for name, signs in one.items()}
+        rings_on = group == "shape" and "transient" in allowed and counts["transient"]
+        return bool(counts[group] > (_LONGEST_RING if rings_on else 0))
+
     for group in ("level", "modulation", "shape", "transient"):
-        if group in allowed and usually(
-            (one[group].changed & one[group].inside).any() for one in members
-        ):
+        if group in allowed and usually(changes(one, group) for one in members):
             return Plan(group)
     flutters = usually(is_always_named(one["modulation"]) for one in members)
     if "shape" in allowed and not (flutters and "modulation" in allowed):

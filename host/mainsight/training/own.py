@@ -29,7 +29,11 @@ Lessons = dict[Group, Verdicts]
 FRESH_INPUTS: dict[Group, tuple[str, ...]] = {
     "level": ("lowest", "highest", "swing_peak", "swing_kurtosis", "slow_step", "thd"),
     "transient": (*INPUTS["transient"], "novelty_size", "ring_period"),
-    "shape": (*INPUTS["shape"], "unsteady_size", "unsteady_contrast", "unsteady_pitch"),
+    "shape": (
+        *INPUTS["shape"],
+        "even_size",
+        *(f"unsteady_{n}" for n in ("size", "contrast", "pitch")),
+    ),
     "modulation": (*INPUTS["modulation"], "swing_size"),
 }
 """For a network of the user's classes, which may differ in more ways than the built-in ones."""
