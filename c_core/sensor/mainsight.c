@@ -138,7 +138,7 @@ static MAINSIGHT_NOINLINE void end_half(mainsight_t *sensor) {
             settings->listener->on_rms(settings->context, &report);
         }
         mainsight_levels_judge(sensor, rms);
-        mainsight_groups_judge_half(sensor);
+        mainsight_transients_judge(sensor);
     }
 }
 
@@ -304,7 +304,7 @@ void mainsight_finish(mainsight_t *sensor) {
         half.distortion = (uint16_t)mainsight_min(half.distortion, before[-2].distortion);
         add_half(&sensor->history, half);
         sensor->levels.edges <<= 1;
-        mainsight_groups_judge_half(sensor);
+        mainsight_transients_judge(sensor);
     }
     mainsight_groups_finish(sensor);
     mainsight_window_release(sensor);

@@ -201,9 +201,11 @@ bool mainsight_is_slipping(const mainsight_t *sensor) {
 static int32_t phase_slip(const mainsight_t *sensor) {
     const mainsight_half_t *const half = &sensor->history.halves[MAINSIGHT_LATEST];
     const int32_t period = mainsight_cycles_period(&sensor->cycles);
-    const int32_t time = mainsight_lesser(gained(half[-2].crest, half->crest, 1, period),
-                                          gained(half[-4].crest, half->crest, 2, period));
-    if (mainsight_abs(time) * 100 < period || sensor->cycles.live < 3) {
+    const int32_t one = gained(half[-2].crest, half->crest, 1, period);
+    const int32_t two = gained(half[-4].crest, half->crest, 2, period);
+    const int32_t time = mainsight_lesser(one, one + mainsight_wrap(two - one, period));
+    const int32_t lowest = mainsight_min(half->rms, mainsight_min(half[-2].rms, half[-4].rms));
+    if (mainsight_abs(time) * 100 < period || lowest < MILLE(150)) {
         return 0;
     }
     const uint32_t turns_q12 =
@@ -237,8 +239,9 @@ static bool is_loud(const mainsight_history_t *history, const mainsight_moments_
     const int32_t noise = history->noise;
     const int32_t energy = root_energy(novelty->rms);
     const int32_t slow = (int32_t)mainsight_divide((uint32_t)(noise * noise), history->hiss);
-    return energy > MILLE(50) && (mainsight_max(novelty->up, novelty->down) > 7 * noise ||
-                                  energy > (noise + mainsight_max(slow, noise)) * 29 / 8);
+    const int32_t enough = 8 * noise + mainsight_median(0, 7 * noise, 10 * (slow - noise));
+    return energy > MILLE(50) &&
+           (mainsight_max(novelty->up, novelty->down) > noise * 25 / 4 || energy > enough);
 }
 
 void mainsight_burst_measure(mainsight_t *sensor, uint16_t unsteady_peak) {

@@ -6,14 +6,6 @@
 
 /* ---- Gauges */
 
-/* The size and time of a disturbance. */
-typedef struct {
-    uint64_t start, end;
-    uint32_t size;          /* pu */
-    uint32_t frequency_mhz; /* or 0 */
-    int16_t jump;           /* or MAINSIGHT_NO_JUMP */
-} mainsight_reading_t;
-
 /* Of the transient in the half cycle that is judged now. */
 mainsight_reading_t mainsight_read_burst(const mainsight_t *sensor, mainsight_gauge_t gauge);
 
@@ -65,8 +57,8 @@ typedef struct {
     mainsight_vote_kind_t kind;
     uint32_t hold; /* samples without its class, after which an event ends */
     mainsight_rule_t rule;
-    bool rough;   /* a level event's edge may have swollen the reading */
-    bool counted; /* each such disturbance adds to the event's count */
+    bool rough;    /* a level event's edge may have swollen the reading */
+    uint8_t count; /* of the transients that it stands for; 0 for a condition */
 } mainsight_vote_t;
 
 static inline bool mainsight_vote_is_large(const mainsight_vote_t *vote) {
@@ -100,14 +92,41 @@ static inline bool mainsight_levels_near_edge(const mainsight_levels_t *levels, 
     return (levels->edges << 3 >> age & 0x3F) != 0;
 }
 
-/* After each half cycle, and after each frame. The second gives the label of each group. */
-void mainsight_groups_judge_half(mainsight_t *sensor);
+/* After each half cycle. */
+void mainsight_transients_judge(mainsight_t *sensor);
+
+void mainsight_transients_finish(mainsight_t *sensor);
+
+/* Gives the label of each group of conditions. */
 void mainsight_groups_judge_frame(mainsight_t *sensor, uint16_t labels[MAINSIGHT_GROUPS]);
 
 void mainsight_groups_finish(mainsight_t *sensor);
 
 /* Whether the window is spoiled by a clipped fundamental, or by a frequency that is not tracked. */
 bool mainsight_is_misled(const mainsight_t *sensor);
+
+/* Whether there is enough of the wave to judge, in all of these half cycles. */
+bool mainsight_is_alive(const mainsight_half_t *first, const mainsight_half_t *last);
+
+static inline void mainsight_observe(const mainsight_t *sensor, mainsight_group_t group) {
+    if (sensor->settings.observer != NULL) {
+        sensor->settings.observer(sensor, group);
+    }
+}
+
+/* Healthy and the classes that only thresholds may give have no rule. */
+static inline bool mainsight_raises_events(uint16_t label) {
+    return label >= MAINSIGHT_UNKNOWN;
+}
+
+static inline mainsight_rule_t mainsight_rule_of(const mainsight_network_t *network,
+                                                 uint16_t label) {
+    const mainsight_rule_t *rule = network->rules;
+    while (rule->label != label) {
+        rule++;
+    }
+    return *rule;
+}
 
 /* ---- Windows */
 

@@ -1,4 +1,4 @@
-/* Asks each group its question, and gives the answer to that group's state machine. */
+/* Asks each group of conditions its question, and gives the answer to its state machine. */
 #include "mainsight_events.h"
 
 #define FRAME MAINSIGHT_FRAME_SAMPLES
@@ -22,73 +22,11 @@ bool mainsight_is_misled(const mainsight_t *sensor) {
     return sensor->spoiled > 0 || (flags & MAINSIGHT_WRONG_LINE);
 }
 
-static bool is_alive(const mainsight_half_t *first, const mainsight_half_t *last) {
+bool mainsight_is_alive(const mainsight_half_t *first, const mainsight_half_t *last) {
     while (first <= last && first->rms >= LOWEST_JUDGED) {
         first++;
     }
     return first > last;
-}
-
-static void observe(const mainsight_t *sensor, mainsight_group_t group) {
-    if (sensor->settings.observer != NULL) {
-        sensor->settings.observer(sensor, group);
-    }
-}
-
-/* Healthy and the classes that only thresholds may give have no rule. */
-static bool raises_events(uint16_t label) {
-    return label >= MAINSIGHT_UNKNOWN;
-}
-
-static mainsight_rule_t rule_of(const mainsight_network_t *network, uint16_t label) {
-    const mainsight_rule_t *rule = network->rules;
-    while (rule->label != label) {
-        rule++;
-    }
-    return *rule;
-}
-
-/* ---- Transients */
-
-/* A transient at the edge of a level event is part of that event. So is one in the first cycle of
- * data that begins with a steady condition, which the warm-up may not have shown in full. */
-static bool is_apart(const mainsight_t *sensor, const mainsight_half_t *half) {
-    const bool began_earlier = (uint16_t)(half[-1].last - half->first) < MAINSIGHT_HALF_CAPACITY;
-    const bool at_onset = sensor->machines[MAINSIGHT_GROUP_SHAPE - 1].state != MAINSIGHT_IDLE &&
-                          mainsight_recent(sensor, half->first) - sensor->origin < FRAME;
-    return is_alive(half - 2, half + 2) && !at_onset && !mainsight_is_misled(sensor) &&
-           !mainsight_levels_near_edge(&sensor->levels, MAINSIGHT_HINDSIGHT + began_earlier);
-}
-
-void mainsight_groups_judge_half(mainsight_t *sensor) {
-    const mainsight_group_t group = MAINSIGHT_GROUP_TRANSIENT;
-    const mainsight_network_t *const network = &mainsight_networks[group];
-    const mainsight_half_t *const half = &sensor->history.halves[MAINSIGHT_JUDGED];
-    if (network->input_count == 0) {
-        return;
-    }
-    mainsight_vote_t vote = {.kind = MAINSIGHT_VOTE_NONE, .counted = true};
-    vote.time = mainsight_recent(sensor, half->first);
-    vote.hold = (uint32_t)network->hold_cycles * FRAME - FRAME / 4;
-    if (mainsight_is_burst(half)) {
-        mainsight_features_of_burst(sensor);
-        mainsight_classify(sensor, group);
-        const uint16_t label = sensor->verdicts[group].label;
-        const bool apart = is_apart(sensor, half);
-        if (apart) {
-            observe(sensor, group);
-        }
-        if (apart && raises_events(label)) {
-            vote.rule = rule_of(network, label);
-            vote.reading = mainsight_read_burst(sensor, (mainsight_gauge_t)vote.rule.gauge);
-            /* A jump is from the phase before it, which at the very start is only the warm-up's. */
-            const bool founded =
-                vote.rule.gauge != MAINSIGHT_GAUGE_JUMP || vote.time - sensor->origin >= FRAME / 2;
-            vote.kind = founded && mainsight_vote_is_large(&vote) ? MAINSIGHT_VOTE_FOR
-                                                                  : MAINSIGHT_VOTE_NONE;
-        }
-    }
-    mainsight_machine_step(sensor, mainsight_machine_of(sensor, group), &vote);
 }
 
 /* ---- Shape and modulation */
@@ -98,7 +36,8 @@ static bool is_blind(const mainsight_t *sensor, const mainsight_network_t *netwo
     const mainsight_half_t *const halves = sensor->history.halves;
     const bool early =
         sensor->position - sensor->origin <= (uint64_t)MAINSIGHT_SHAPE_CYCLES / 2 * FRAME;
-    return early || !is_alive(halves, halves + MAINSIGHT_LATEST) || mainsight_is_misled(sensor) ||
+    return early || !mainsight_is_alive(halves, halves + MAINSIGHT_LATEST) ||
+           mainsight_is_misled(sensor) ||
            (network->sees_edges && sensor->levels.quiet <= HALVES + WAKE);
 }
 
@@ -110,7 +49,24 @@ static bool is_rival(const mainsight_t *sensor, mainsight_group_t group,
     const bool sees_onset = mainsight_networks[group].sees_edges &&
                             sensor->position - running->start <= MAINSIGHT_WINDOW_SAMPLES + FRAME;
     return verdict->label != running->label && !sees_onset &&
-           mainsight_distance_to_class(sensor, group, running->label) / 2 > verdict->distance;
+           mainsight_distance_to_class(sensor->features, group, running->label) / 2 >
+               verdict->distance;
+}
+
+/* What the noise alone may read as, in Q12 pu. */
+static int32_t size_of_noise(const mainsight_history_t *history, uint8_t gauge) {
+    const int32_t noise = history->noise;
+    switch (gauge) {
+    case MAINSIGHT_GAUGE_MODULATION:
+        return noise * 3 / 8;
+    case MAINSIGHT_GAUGE_DEPTH:
+        return 4 * noise;
+    case MAINSIGHT_GAUGE_SPIKE:
+    case MAINSIGHT_GAUGE_RING:
+        return noise * 17 / 4;
+    default: /* a class of the user's may be a noise */
+        return 0;
+    }
 }
 
 /* Returns the class that the group has now, if any. */
@@ -122,12 +78,14 @@ static uint16_t judge_condition(mainsight_t *sensor, mainsight_group_t group) {
     const bool running = machine->state >= MAINSIGHT_ACTIVE;
     mainsight_vote_t vote = {.kind = MAINSIGHT_VOTE_NONE, .time = sensor->position};
     vote.hold = (uint32_t)network->hold_cycles * FRAME;
-    if (raises_events(label)) {
+    if (mainsight_raises_events(label)) {
         const bool rival = running && is_rival(sensor, group, &machine->run.event);
         vote.kind = rival ? MAINSIGHT_VOTE_RIVAL : MAINSIGHT_VOTE_FOR;
-        vote.rule = rule_of(network, label);
+        vote.rule = mainsight_rule_of(network, label);
         vote.reading =
             mainsight_read_window(sensor, (mainsight_gauge_t)vote.rule.gauge, network->sees_edges);
+        vote.rule.least_pu_q12 = (uint16_t)mainsight_max(
+            vote.rule.least_pu_q12, size_of_noise(&sensor->history, vote.rule.gauge));
         vote.rough = (sensor->levels.edges & ((UINT32_C(4) << HALVES) - 1)) != 0;
         /* A level event with slow edges is like one swing of flicker for as long as it is in view.
          */
@@ -135,11 +93,12 @@ static uint16_t judge_condition(mainsight_t *sensor, mainsight_group_t group) {
             vote.rule.votes = (uint8_t)mainsight_min(2 * vote.rule.votes, UINT8_MAX);
         }
     }
-    const bool named = raises_events(label) && (running || mainsight_vote_is_large(&vote));
+    const bool named =
+        mainsight_raises_events(label) && (running || mainsight_vote_is_large(&vote));
     if (is_blind(sensor, network)) {
         vote.kind = MAINSIGHT_VOTE_BLIND;
     } else {
-        observe(sensor, group);
+        mainsight_observe(sensor, group);
     }
     mainsight_machine_step(sensor, machine, &vote);
     return named && (vote.kind != MAINSIGHT_VOTE_BLIND || network->sees_edges) ? label
@@ -178,7 +137,7 @@ void mainsight_groups_judge_frame(mainsight_t *sensor, uint16_t labels[MAINSIGHT
         const uint16_t label = sensor->verdicts[MAINSIGHT_GROUP_LEVEL].label;
         if (mainsight_levels_name(sensor, label)) {
             labels[MAINSIGHT_GROUP_LEVEL] = label > MAINSIGHT_UNKNOWN ? label : MAINSIGHT_HEALTHY;
-            observe(sensor, MAINSIGHT_GROUP_LEVEL);
+            mainsight_observe(sensor, MAINSIGHT_GROUP_LEVEL);
         }
     }
     for (int group = MAINSIGHT_GROUP_SHAPE; group <= MAINSIGHT_GROUP_MODULATION; group++) {
@@ -205,11 +164,16 @@ static bool was_cut_short(const mainsight_t *sensor, const mainsight_machine_t *
         const uint64_t viewed = (uint64_t)(machine->votes + FRAMES) * FRAME;
         return viewed > sensor->position - sensor->origin && sensor->levels.edges == 0;
     }
-    return machine->votes + MAINSIGHT_SHAPE_CYCLES / 2 >= rule_of(network, event->label).votes ||
+    return machine->votes + MAINSIGHT_SHAPE_CYCLES / 2 >=
+               mainsight_rule_of(network, event->label).votes ||
            (network->sees_edges && event->length < FRAME);
 }
 
 void mainsight_groups_finish(mainsight_t *sensor) {
+    const mainsight_machine_t *const shape = mainsight_machine_of(sensor, MAINSIGHT_GROUP_SHAPE);
+    if (shape->state != MAINSIGHT_RISING || !was_cut_short(sensor, shape, MAINSIGHT_GROUP_SHAPE)) {
+        mainsight_transients_finish(sensor);
+    }
     for (int index = MAINSIGHT_GROUP_TRANSIENT; index < MAINSIGHT_GROUPS; index++) {
         const mainsight_group_t group = (mainsight_group_t)index;
         mainsight_machine_t *const machine = mainsight_machine_of(sensor, group);

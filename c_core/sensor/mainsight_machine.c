@@ -20,10 +20,12 @@ static void take(mainsight_machine_t *machine, const mainsight_vote_t *vote) {
     const mainsight_reading_t *const reading = &vote->reading;
     const uint16_t label = vote->rule.label;
     const bool first = event->length == 0;
-    if (vote->counted && !first && reading->start >= mainsight_run_stop(run)) {
-        event->count = (uint16_t)mainsight_min(event->count + 1, UINT16_MAX);
+    if (vote->count != 0) {
+        const bool overlaps = first || reading->start < mainsight_run_stop(run);
+        event->count =
+            (uint16_t)mainsight_min((int32_t)event->count + vote->count - overlaps, UINT16_MAX);
     }
-    const bool takes_lead = mainsight_run_vote(run, label, vote->counted ? reading->size : 1);
+    const bool takes_lead = mainsight_run_vote(run, label, vote->count != 0 ? reading->size : 1);
     const bool larger = reading->size > event->magnitude || machine->rough;
     if (first || takes_lead || (label == event->label && larger && !vote->rough)) {
         event->type = label;
@@ -33,7 +35,7 @@ static void take(mainsight_machine_t *machine, const mainsight_vote_t *vote) {
         machine->rough = vote->rough;
     }
     mainsight_run_extend(run, reading->end > event->start ? reading->end : event->start + 1);
-    machine->heard = (uint32_t)(vote->counted ? mainsight_run_stop(run) : vote->time);
+    machine->heard = (uint32_t)(vote->count != 0 ? mainsight_run_stop(run) : vote->time);
 }
 
 static mainsight_state_t rise(mainsight_t *sensor, mainsight_machine_t *machine,
@@ -84,7 +86,7 @@ static mainsight_state_t next_state(mainsight_t *sensor, mainsight_machine_t *ma
         return state;
     }
     const bool overdue = (int32_t)((uint32_t)vote->time - machine->heard) >= (int32_t)vote->hold;
-    if (vote->kind == MAINSIGHT_VOTE_FOR && !(overdue && vote->counted)) {
+    if (vote->kind == MAINSIGHT_VOTE_FOR && !(overdue && vote->count != 0)) {
         take(machine, vote);
         return MAINSIGHT_ACTIVE;
     }

@@ -164,13 +164,15 @@ int32_t mainsight_lasting_jump(const mainsight_half_t *half, int32_t period);
 /* Adds the latest cycle's to the history, and takes the medians. */
 void mainsight_features_of_cycle(mainsight_t *sensor);
 void mainsight_features_of_window(mainsight_t *sensor);
-void mainsight_features_of_burst(mainsight_t *sensor);
+void mainsight_features_of_burst(const mainsight_t *sensor, const mainsight_half_t *half,
+                                 int16_t *features);
 
 /* ---- Networks, which are generated too */
 
 /* What the size of a class's events measures. docs/model-file.md describes each. */
 typedef enum {
     MAINSIGHT_GAUGE_PEAK,
+    MAINSIGHT_GAUGE_SPIKE,
     MAINSIGHT_GAUGE_RING,
     MAINSIGHT_GAUGE_DEPTH,
     MAINSIGHT_GAUGE_DISTORTION,
@@ -205,7 +207,7 @@ extern const mainsight_network_t mainsight_networks[MAINSIGHT_GROUPS - 1];
 void mainsight_classify(mainsight_t *sensor, mainsight_group_t group);
 
 /* From the features to the nearest neuron of one class, squared. */
-uint32_t mainsight_distance_to_class(const mainsight_t *sensor, mainsight_group_t group,
+uint32_t mainsight_distance_to_class(const int16_t *features, mainsight_group_t group,
                                      uint16_t label);
 
 #endif

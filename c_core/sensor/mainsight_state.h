@@ -234,6 +234,23 @@ typedef struct {
     bool rough; /* the magnitude so far was read beside a level event's edge */
 } mainsight_machine_t;
 
+/* The size and time of a disturbance. */
+typedef struct {
+    uint64_t start, end;
+    uint32_t size;          /* pu */
+    uint32_t frequency_mhz; /* or 0 */
+    int16_t jump;           /* or MAINSIGHT_NO_JUMP */
+} mainsight_reading_t;
+
+/* Transients in one cycle after another, which may yet prove to be a condition. */
+typedef struct {
+    mainsight_reading_t reading;
+    uint16_t label;
+    uint16_t peak;     /* of the remainder, over which a half cycle has one */
+    uint8_t count;     /* 0 if there is no train */
+    uint8_t age, last; /* half cycles from the first until now, and to the last */
+} mainsight_train_t;
+
 /* A sag, swell or interruption. Levels are Q16 pu. */
 typedef struct {
     mainsight_run_t run;
@@ -287,6 +304,7 @@ struct mainsight_sensor {
     mainsight_cycles_t cycles;
     mainsight_levels_t levels;
     mainsight_machine_t machines[MAINSIGHT_GROUPS - 1]; /* of each group after the level's */
+    mainsight_train_t train;
     mainsight_window_t window;
     mainsight_history_t history;
     mainsight_remainder_t remainder;

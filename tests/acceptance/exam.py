@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 import soxr
+from joblib import Parallel, delayed
 
 import mainsight
 from tests.acceptance import textbook_signals
@@ -127,14 +128,20 @@ def sittings(shared):
         yield "Demanding shapes on those", partial(demanding, supply=real(shared)), SINGLES, (50,)
 
 
+def summary(title, draw, questions, hz, count):
+    marks = scores(sit(draw, questions, hz, count, seed=2))
+    weakest, mean = min(marks, key=marks.get), np.mean(list(marks.values()))
+    return f"{title}, {hz} Hz: {mean:.2%}; {' + '.join(weakest)} {marks[weakest]:.1%}"
+
+
 if __name__ == "__main__":
+    from tests.acceptance.exam import sittings, summary  # as the workers will find them
+
     signals = int(sys.argv[1]) if sys.argv[1:] else 2700
-    for title, draw, questions, frequencies in sittings(Path("../shared")):
-        for hz in frequencies:
-            marks = scores(sit(draw, questions, hz, signals // max(len(questions), 5), seed=2))
-            weakest = min(marks, key=marks.get)
-            mean = np.mean(list(marks.values()))
-            print(
-                f"{title}, {hz} Hz: {mean:.2%}; {' + '.join(weakest)} {marks[weakest]:.1%}",
-                flush=True,
-            )
+    jobs = [
+        delayed(summary)(title, draw, questions, hz, signals // max(len(questions), 5))
+        for title, draw, questions, frequencies in sittings(Path("../shared"))
+        for hz in frequencies
+    ]
+    for line in Parallel(n_jobs=-1, return_as="generator")(jobs):
+        print(line, flush=True)

@@ -70,7 +70,7 @@ static mainsight_vote_t draw_vote(mainsight_group_t group) {
         .rule = network->rules[below(2)],
         .reading = {.size = below(MAINSIGHT_PU / 2)},
         .rough = below(5) == 0,
-        .counted = group == MAINSIGHT_GROUP_TRANSIENT,
+        .count = group == MAINSIGHT_GROUP_TRANSIENT,
     };
 }
 

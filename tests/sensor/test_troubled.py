@@ -83,19 +83,28 @@ def test_transients_in_quick_succession_are_one_event_with_their_count():
     assert (event.type, event.count) == ("oscillatory", 14)
 
 
+@pytest.mark.parametrize("kind", ["impulsive", "oscillatory"])
+@pytest.mark.parametrize(("cycles", "count"), [(1, 2), (1, 3), (1, 4), (2, 2), (2, 3), (3, 3)])
+def test_transients_at_the_same_phase_of_later_cycles_are_counted(kind, cycles, count):
+    starts_s = 1.0033 + 0.02 * cycles * np.arange(count)
+    ones = [0.5 * during(T, at, 5e-4) if kind == "impulsive" else ring(T, at) for at in starts_s]
+    (event,) = events_of(SINE + sum(ones))
+    assert (event.type, event.count, event.start_s) == (kind, count, approx(1.0033, abs=0.001))
+
+
 def test_two_spikes_in_one_half_cycle_are_one_impulsive_event():
     wave = SINE - 0.35 * during(T, 1.0011, 3e-4) + 0.4 * during(T, 1.0043, 3e-4)
     assert types(events_of(wave)) == ["impulsive"]
 
 
-@pytest.mark.parametrize("degrees", [-60, -12, 10, 25, 120])
+@pytest.mark.parametrize("degrees", [-60, -12, 10, 25, 120, 180])
 @pytest.mark.parametrize("at_s", [1.0, 1.0042, 1.0171])
 def test_a_phase_jump_is_measured_and_is_no_ring(degrees, at_s):
     events = events_of(sine(T, 50, np.radians(degrees) * (at_s <= T)))
     # A large jump takes enough from one value of Urms(1/2) to be a sag, which then carries it.
     (event,) = events
     assert event.type == "phase_jump" or abs(degrees) > 40
-    assert event.jump_deg == approx(degrees, abs=1)
+    assert (event.jump_deg - degrees + 180) % 360 == approx(180, abs=1)
 
 
 def test_a_sag_carries_its_phase_jump():

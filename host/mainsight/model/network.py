@@ -11,7 +11,7 @@ Group = Literal["level", "transient", "shape", "modulation"]
 GROUPS: tuple[Group, ...] = get_args(Group)
 """Those that can have a network, in the order of mainsight_group_t."""
 
-Gauge = Literal["peak", "ring", "depth", "distortion", "modulation", "jump"]
+Gauge = Literal["peak", "spike", "ring", "depth", "distortion", "modulation", "jump"]
 
 RMS_TYPES = ("sag", "interruption", "swell")
 """The classes that the RMS thresholds decide."""

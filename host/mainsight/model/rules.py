@@ -17,7 +17,7 @@ BUILT_IN: dict[Group, tuple[Rule, ...]] = {
     ),
     "shape": (
         Rule("harmonics", "distortion", 0.087, 4),
-        Rule("impulsive", "peak", 0.12, 5),
+        Rule("impulsive", "spike", 0.14, 5),
         Rule("notch", "depth", 0.09, 5),
         Rule("oscillatory", "ring", 0.1, 5),
         Rule("unknown", "peak", 0.15, 8),

@@ -13,7 +13,8 @@ _SPIKE = 2  # times the peak of the mains
 
 def clipped_sides(scan: Scan, nominal: float) -> tuple[bool, bool]:
     """Whether the lowest sample is a rail, and whether the highest is."""
-    if len(np.unique(scan.excerpt[: scan.meter.length])) <= 3:
+    cycle = scan.excerpt[: scan.meter.length]
+    if len(np.unique(cycle)) <= max(3, len(cycle) // 12):
         return False, False  # an inverter steps between its levels, but a cut sine has slopes
     low, high = _cut(scan, *scan.lowest), _cut(scan, *scan.highest)
     lowest, highest = scan.lowest.value, scan.highest.value

@@ -108,14 +108,17 @@ class BurstFinder:
 
     def _is_loud(self, novelty: Moments) -> bool:
         m, noise, energy = self.math, self.noise, self._root_energy(novelty)
-        slow = max(m.divide(noise * noise, self.hiss), noise)
-        above_noise = novelty.peak > 7 * noise or energy > m.divide((noise + slow) * 29, 8)
-        return energy > per_mille(50) and above_noise
+        slow = m.divide(noise * noise, self.hiss)
+        enough = 8 * noise + median(0, 7 * noise, 10 * (slow - noise))
+        return energy > per_mille(50) and (
+            novelty.peak > m.divide(noise * 25, 4) or energy > enough
+        )
 
     def _slip(self, halves: Sequence[Half], tracker: Tracker) -> float:
         m, period = self.math, tracker.period
-        time = abs(median(gained(halves, -3, -1, period), gained(halves, -5, -1, period), 0))
-        if time * 100 < period or tracker.live < 3:
+        one, two = gained(halves, -3, -1, period), gained(halves, -5, -1, period)
+        time = abs(median(one, one + wrap(two - one, period), 0))
+        if time * 100 < period or min(half.rms for half in halves[-5::2]) < per_mille(150):
             return 0
         turns = m.divide(time * 4096, period)
         slip = m.divide(m.shift(turns * halves[-1].rms, 12) * 201, 32)

@@ -93,10 +93,12 @@ def _new_speed(rng: Generator, scene: Scene) -> None:
 
 def _phase_jump(rng: Generator, scene: Scene) -> None:
     supply, at_s = scene.supply, rng.uniform(0.15, 0.45)
-    if rng.random() < 0.25:  # at a zero crossing, where a half cycle's fit leaves no trace of it
+    if rng.random() < 0.3:  # at a zero crossing, where a half cycle's fit leaves no trace of it
         halves = np.round(2 * np.interp(at_s, supply.time_s, supply.turns))
-        at_s = np.interp(halves / 2, supply.turns, supply.time_s) + rng.normal(0, 3e-5)
-    degrees = log_uniform(rng, 8.5, rng.choice([20, 180]))
+        at_s = np.interp(halves / 2, supply.turns, supply.time_s) + rng.normal(
+            0, rng.choice([0, 0, 1e-4])
+        )
+    degrees = min(log_uniform(rng, 8.5, rng.choice([20, 210])), 180)
     rise_s = rng.choice([1e-9, rng.uniform(0, 0.01)], p=[0.85, 0.15])
     jumped = np.clip((supply.time_s - at_s) / rise_s, 0, 1)
     turns = supply.turns + rng.choice([-1, 1]) * degrees / 360 * jumped
@@ -115,7 +117,7 @@ def _small_jump(rng: Generator, scene: Scene) -> None:
     scene.supply = replace(supply, turns=supply.turns + jump)
 
 
-SPEED: dict[Part, float] = {nothing: 82, _new_speed: 5, _phase_jump: 10, _small_jump: 3}
+SPEED: dict[Part, float] = {nothing: 76, _new_speed: 6, _phase_jump: 15, _small_jump: 3}
 
 
 # ---- Modulation
