@@ -150,6 +150,7 @@ static void find_echo(mainsight_t *sensor, const mainsight_half_t *half, mainsig
     if (machine->state >= MAINSIGHT_ACTIVE && half->peak > peak && half[-4].peak > peak &&
         is_apart(sensor, half) && !is_explained(sensor, vote->time)) {
         read_burst(sensor, event->label, vote);
+        vote->reading.end = mainsight_recent(sensor, half->last) + 1;
         vote->kind = MAINSIGHT_VOTE_FOR;
     }
 }

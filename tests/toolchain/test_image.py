@@ -71,6 +71,6 @@ def test_an_image_that_does_not_fit_is_refused(field, part):
 def test_a_rate_too_high_for_the_waveforms_is_refused_in_words(compiler):
     if compiler is Compiler.GCC:
         need("arm-none-eabi-gcc")
-    model = designed(Design(rate_hz=51_200))
+    model = designed(Design(rate_hz=38_400))
     with pytest.raises(InputError, match=r"too little RAM to keep waveforms.*lower --rate\.$"):
         build_image(load_board("nucleo-f401re"), model, compiler=compiler)

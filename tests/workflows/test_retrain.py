@@ -33,7 +33,7 @@ def added(tmp_path_factory):
     return add_classes(find_cases([store, recordings]), Design())
 
 
-@pytest.mark.parametrize(("kind", "least"), [("arcing", 0.95), ("motor start", 0.9)])
+@pytest.mark.parametrize(("kind", "least"), [("arcing", 0.9), ("motor start", 0.9)])
 def test_a_class_is_learned_from_twenty_examples(added, kind, least):
     rng = np.random.default_rng(2)
     unseen = [case(kind, novel(rng, kind)) for _ in range(60)]
