@@ -257,6 +257,7 @@ void replay_add_sensor(replay_sum_t *sum, const mainsight_t *sensor) {
     add_window(sum, &sensor->window);
     add_history(sum, &sensor->history);
     ADD(sensor->remainder.count);
+    ADD(sensor->remainder.odd);
     ADD(sensor->remainder.one);
     ADD(sensor->remainder.two);
     ADD_ALL(sensor->remainder.samples)

@@ -129,11 +129,13 @@ static mainsight_half_t repeated(const mainsight_t *sensor, mainsight_half_t hal
 static void measure_half(mainsight_t *sensor, uint32_t rms) {
     const uint16_t now = (uint16_t)sensor->position; /* wraps */
     const int32_t rms_q12 = (int32_t)((rms + MAINSIGHT_Q12_TO_PU / 2) / MAINSIGHT_Q12_TO_PU);
+    const mainsight_level_t *const level = &sensor->settings.level;
+    mainsight_totals_t totals = {0, 0};
     if (!sensor->settings.level_only) {
-        mainsight_remainder_add(&sensor->remainder, &sensor->cycles);
+        totals = mainsight_remainder_add(&sensor->remainder, &sensor->cycles);
     }
-    mainsight_cycles_advance(&sensor->cycles, sensor->settings.level.level);
-    add_half(&sensor->history, (mainsight_half_t){
+    mainsight_cycles_advance(&sensor->cycles, level->level);
+    mainsight_half_t *const half = add_half(&sensor->history, (mainsight_half_t){
                                    .rms = (uint16_t)mainsight_min(rms_q12, UINT16_MAX),
                                    .crest = mainsight_cycles_crest(&sensor->cycles, now),
                                    .negative = sensor->cycles.fit[0].sine < 0,
@@ -144,6 +146,8 @@ static void measure_half(mainsight_t *sensor, uint32_t rms) {
     if (sensor->settings.level_only) {
         return;
     }
+    half->distortion = mainsight_rms_pu_q12(level, totals.energy, (uint32_t)sensor->remainder.count);
+    half->peak = mainsight_level_pu_q12(level, mainsight_sqrt((uint32_t)totals.largest_square), 0);
     const uint16_t unsteady_peak = mainsight_shape_measure(sensor);
 #if MAINSIGHT_USES_HANDMADE
     mainsight_handmade_measure(sensor);

@@ -3,6 +3,8 @@
 #ifndef MAINSIGHT_LOOPS_H
 #define MAINSIGHT_LOOPS_H
 
+#include <stdint.h>
+
 /* A Cortex-M0 has eight registers to compute with, no divider, and no cheap load of a signed
  * halfword. So loops are small, and the arrays that they read are unsigned, with an offset. */
 #if defined(__thumb__) && !defined(__thumb2__)
@@ -32,6 +34,14 @@
 #if defined(__thumb__) && !defined(__OPTIMIZE_SIZE__) && (defined(__clang__) || __GNUC__ >= 8)
 #define MAINSIGHT_INLINE inline __attribute__((always_inline))
 #define MAINSIGHT_RARELY(condition) __builtin_expect((condition), 0)
+
+/* Gives its argument, but hides where that came from. The compiler would otherwise rewrite a cheap
+ * test into one that needs constants, or work out both sides of a rare branch. */
+#define MAINSIGHT_AS_WRITTEN(value) mainsight_as_written(value)
+static MAINSIGHT_INLINE int32_t mainsight_as_written(int32_t value) {
+    __asm__("" : "+r"(value));
+    return value;
+}
 
 /* Gives a function's loop all the registers. It also hides constant arguments from GCC, which would
  * multiply by them with shifts and adds. */
@@ -65,29 +75,33 @@
         }                                                                                          \
     } while (0)
 
-/* The same for a `step` with a rare branch, which it reports by giving true. Starting afresh there
- * keeps the compiler from gathering the four steps' values, for which it has no registers. */
-#define MAINSIGHT_SCAN(at, end, step)                                                              \
-    do {                                                                                           \
-        while ((end) - (at) >= 4) {                                                                \
-            (void)((step) || (step) || (step) || (step));                                          \
-        }                                                                                          \
-        while ((at) != (end)) {                                                                    \
-            (void)(step);                                                                          \
-        }                                                                                          \
+/* The same for a long `step`. A small core takes two at a time, since its
+ * branches cannot reach over four. On a larger one, even two need more registers than it has. */
+#define MAINSIGHT_SWEEP_LONG(at, end, step) \
+    do { \
+        if (MAINSIGHT_SMALL_CORE && (((end) - (at)) & 1)) { \
+            step; \
+        } \
+        while ((at) != (end)) { \
+            step; \
+            if (MAINSIGHT_SMALL_CORE) { \
+                step; \
+            } \
+        } \
     } while (0)
 
 #else
 
 #define MAINSIGHT_INLINE inline
 #define MAINSIGHT_RARELY(condition) (condition)
+#define MAINSIGHT_AS_WRITTEN(value) (value)
 #ifdef __AVR__ /* or the arrays of all the stages would be on the stack at once */
 #define MAINSIGHT_NOINLINE __attribute__((noinline))
 #else
 #define MAINSIGHT_NOINLINE
 #endif
 #define MAINSIGHT_UNROLLED
-#define MAINSIGHT_SCAN MAINSIGHT_SWEEP
+#define MAINSIGHT_SWEEP_LONG MAINSIGHT_SWEEP
 #define MAINSIGHT_SWEEP(at, end, step)                                                             \
     while ((at) != (end)) {                                                                        \
         step;                                                                                      \

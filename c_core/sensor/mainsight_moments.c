@@ -28,14 +28,37 @@ static MAINSIGHT_NOINLINE sums_t sum_powers(const int16_t *at, const int16_t *en
     return sums;
 }
 
+/* Where one sample is taken at a time, a branch that is rarely taken beats a choice of values. */
+static MAINSIGHT_INLINE int32_t higher(int32_t highest, int32_t value) {
+    return MAINSIGHT_RARELY(value > highest) ? MAINSIGHT_AS_WRITTEN(value) : highest;
+}
+
+static MAINSIGHT_INLINE int32_t lower(int32_t lowest, int32_t value) {
+    return MAINSIGHT_RARELY(value < lowest) ? MAINSIGHT_AS_WRITTEN(value) : lowest;
+}
+
 mainsight_peaks_t mainsight_peaks(const int16_t *values, int count) {
+    const int16_t *const end = values + count;
     int32_t highest = 0;
     int32_t lowest = 0;
-    for (int i = 0; i < count; i++) {
-        highest = mainsight_max(highest, values[i]);
-        lowest = mainsight_min(lowest, values[i]);
-    }
+    MAINSIGHT_SWEEP(values, end, (highest = higher(highest, *values), lowest = lower(lowest, *values), values++));
     return (mainsight_peaks_t){highest, -lowest};
+}
+
+static MAINSIGHT_INLINE uint32_t square(int32_t value) {
+    return (uint32_t)(value * value) >> MAINSIGHT_ENERGY_SHIFT;
+}
+
+static MAINSIGHT_INLINE void add_square(mainsight_totals_t *totals, int32_t value) {
+    totals->energy += square(value); /* wraps, if the values have yet to be limited */
+    totals->largest_square = higher(totals->largest_square, value * value);
+}
+
+mainsight_totals_t mainsight_totals(const int16_t *values, int count) {
+    const int16_t *const end = values + count;
+    mainsight_totals_t totals = {0, 0};
+    MAINSIGHT_SWEEP(values, end, add_square(&totals, *values++));
+    return totals;
 }
 
 uint16_t mainsight_rms_pu_q12(const mainsight_level_t *level, uint32_t energy, uint32_t count) {
@@ -77,31 +100,28 @@ typedef struct {
     const int16_t *peak_end;
 } variance_t;
 
-static MAINSIGHT_INLINE uint32_t square(int32_t value) {
-    return (uint32_t)(value * value) >> MAINSIGHT_ENERGY_SHIFT;
-}
-
-static MAINSIGHT_INLINE void slide(variance_t *variance, const int16_t *at) {
-    variance->now += square(*at) - square(at[-WINDOW]); /* wraps */
+static MAINSIGHT_INLINE void slide(variance_t *variance, const int16_t *at, int32_t leaving) {
+    variance->now += square(*at) - square(leaving); /* wraps */
     if (MAINSIGHT_RARELY(variance->now > variance->highest)) {
         variance->highest = variance->now;
         variance->peak_end = at + 1;
+    } else if (MAINSIGHT_RARELY(variance->now < variance->lowest)) {
+        variance->lowest = (uint32_t)MAINSIGHT_AS_WRITTEN((int32_t)variance->now);
     }
-    variance->lowest = variance->now < variance->lowest ? variance->now : variance->lowest;
 }
 
-static MAINSIGHT_NOINLINE variance_t find_peak(const int16_t *at, const int16_t *end) {
-    const int16_t *const full = at + WINDOW;
+static MAINSIGHT_NOINLINE variance_t find_peak(const int16_t *oldest, const int16_t *full, const int16_t *end) {
+    const int16_t *at = oldest;
     uint32_t first = 0;
     MAINSIGHT_SWEEP(at, full, first += square(*at++));
     variance_t variance = {first, first, first, full};
-    MAINSIGHT_SWEEP(at, end, slide(&variance, at++));
+    MAINSIGHT_SWEEP(at, end, slide(&variance, at++, *oldest++));
     return variance;
 }
 
 mainsight_moments_t mainsight_moments_at_peak(const int16_t *view, int count,
                                               const mainsight_level_t *level) {
-    const variance_t variance = find_peak(view, view + count);
+    const variance_t variance = find_peak(view, view + WINDOW, view + count);
     mainsight_moments_t moments = mainsight_moments(variance.peak_end - WINDOW, WINDOW);
     moments.up = mainsight_level_pu_q12(level, moments.up, 0);
     moments.down = mainsight_level_pu_q12(level, moments.down, 0);

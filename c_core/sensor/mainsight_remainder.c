@@ -6,7 +6,7 @@
 #include "mainsight_stages.h"
 
 #define PI_Q12 INT32_C(12868)
-#define LIMIT 4095
+#define LIMIT INT32_C(4095)
 
 /* Gives the fit at the middle of one sample after another. */
 typedef struct {
@@ -47,9 +47,7 @@ static resonator_t tuned(const mainsight_cycles_t *cycles) {
 }
 
 static MAINSIGHT_INLINE void subtract(resonator_t *fit, int32_t sample, int16_t *remainder) {
-    const int32_t value = sample - (fit->wave >> 16);
-    const bool too_large = MAINSIGHT_RARELY((uint32_t)(value + LIMIT) > 2 * LIMIT); /* wraps */
-    *remainder = (int16_t)(too_large ? mainsight_clamp(value, LIMIT) : value);
+    *remainder = (int16_t)(sample - (fit->wave >> 16));
     step_forward(fit);
 }
 
@@ -61,15 +59,35 @@ static MAINSIGHT_NOINLINE void subtract_fundamental(const mainsight_cycles_t *cy
     MAINSIGHT_SWEEP(at, end, subtract(&fit, *samples++ - offset, at++));
 }
 
-static MAINSIGHT_NOINLINE void copy(const int16_t *from, int16_t *at, int16_t *end) {
+typedef struct MAINSIGHT_WORD_ALIGNED {
+    int16_t values[MAINSIGHT_BLOCK_VALUES];
+} block_t;
+
+/* Drops as many of the oldest values as the latest half cycle has, to an even number. */
+static MAINSIGHT_NOINLINE void make_room(mainsight_remainder_t *remainder) {
+    const int surplus = remainder->odd + remainder->count;
+    remainder->odd = (int16_t)(surplus & 1);
+    const block_t *from = (const void *)(remainder->samples + (surplus & ~1));
+    block_t *at = (void *)remainder->samples;
+    block_t *const end = at + MAINSIGHT_PAST_BLOCKS;
     MAINSIGHT_SWEEP(at, end, *at++ = *from++);
 }
 
-void mainsight_remainder_add(mainsight_remainder_t *remainder, const mainsight_cycles_t *cycles) {
-    int16_t *const latest = remainder->samples + MAINSIGHT_PAST_SAMPLES;
-    copy(remainder->samples + remainder->count, remainder->samples, latest);
-    remainder->count = (int16_t)(cycles->filled - cycles->carried);
+mainsight_totals_t mainsight_remainder_add(mainsight_remainder_t *remainder,
+                                           const mainsight_cycles_t *cycles) {
+    make_room(remainder);
+    int16_t *const latest = remainder->samples + MAINSIGHT_PAST_SAMPLES + remainder->odd;
+    const int count = cycles->filled - cycles->carried;
+    remainder->count = (int16_t)count;
     remainder->one = (int16_t)((2 * cycles->length + 2048) >> MAINSIGHT_TIME_BITS);
     remainder->two = (int16_t)((4 * cycles->length + 2048) >> MAINSIGHT_TIME_BITS);
-    subtract_fundamental(cycles, latest, latest + remainder->count);
+    subtract_fundamental(cycles, latest, latest + count);
+    const mainsight_totals_t totals = mainsight_totals(latest, count);
+    if (totals.largest_square <= LIMIT * LIMIT) {
+        return totals;
+    }
+    for (int i = 0; i < count; i++) {
+        latest[i] = (int16_t)mainsight_clamp(latest[i], LIMIT);
+    }
+    return mainsight_totals(latest, count);
 }

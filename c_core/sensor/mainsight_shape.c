@@ -25,11 +25,6 @@
  * noise's deviation. This is the inverse, in Q7. */
 #define NOISE_PER_CHANGE_Q7 140
 
-typedef struct {
-    uint32_t energy, steady_energy; /* each square is shifted down */
-    int32_t peak;
-} totals_t;
-
 static MAINSIGHT_NOINLINE void find_steady(const mainsight_remainder_t *remainder,
                                            int16_t *steady) {
     const int16_t *at = mainsight_remainder_latest(remainder) - EARLY;
@@ -37,19 +32,6 @@ static MAINSIGHT_NOINLINE void find_steady(const mainsight_remainder_t *remainde
     const int16_t *one = at - remainder->one;
     const int16_t *two = at - remainder->two;
     MAINSIGHT_SWEEP(at, end, *steady++ = (int16_t)mainsight_median(*one++, *two++, *at++));
-}
-
-static MAINSIGHT_INLINE void add_up(totals_t *totals, int32_t value, int32_t steady) {
-    totals->energy += (uint32_t)(value * value) >> MAINSIGHT_ENERGY_SHIFT;
-    totals->steady_energy += (uint32_t)(steady * steady) >> MAINSIGHT_ENERGY_SHIFT;
-    totals->peak = mainsight_max(totals->peak, mainsight_abs(value));
-}
-
-static MAINSIGHT_NOINLINE totals_t find_totals(const int16_t *at, const int16_t *end,
-                                               const int16_t *steady) {
-    totals_t totals = {0, 0, 0};
-    MAINSIGHT_SWEEP(at, end, add_up(&totals, *at++, *steady++));
-    return totals;
 }
 
 static MAINSIGHT_NOINLINE void subtract(const int16_t *from, const int16_t *taken, int16_t *at,
@@ -147,17 +129,13 @@ uint16_t mainsight_shape_measure(mainsight_t *sensor) {
     const mainsight_level_t *const level = &sensor->settings.level;
     mainsight_history_t *const history = &sensor->history;
     mainsight_half_t *const half = &history->halves[MAINSIGHT_LATEST];
-    const int16_t *const latest = mainsight_remainder_latest(remainder);
     const uint32_t count = (uint32_t)remainder->count;
     int16_t steady[2 * MAINSIGHT_EDGE_LAG + MAINSIGHT_VIEW_CAPACITY];
     int16_t view[MAINSIGHT_VIEW_CAPACITY];
 
     find_steady(remainder, steady);
-    const totals_t totals = find_totals(latest, latest + remainder->count, steady + EARLY);
-    half->distortion = mainsight_rms_pu_q12(level, totals.energy, count);
-    half->peak = mainsight_level_pu_q12(level, totals.peak, 0);
     history->shapes[0] = history->shapes[1];
-    history->shapes[1].rms = mainsight_rms_pu_q12(level, totals.steady_energy, count);
+    history->shapes[1].rms = mainsight_rms_pu_q12(level, mainsight_totals(steady + EARLY, remainder->count).energy, count);
 
     const uint16_t unsteady_peak = measure_unsteady(sensor, steady + EARLY - WINDOW, view);
     measure_edges(sensor, steady + EARLY - WINDOW, view);

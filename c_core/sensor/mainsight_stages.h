@@ -20,8 +20,7 @@
 #define MAINSIGHT_LATEST (MAINSIGHT_WINDOW_HALVES - 1)
 #define MAINSIGHT_JUDGED (MAINSIGHT_LATEST - MAINSIGHT_HINDSIGHT)
 
-/* The most samples in a half cycle that is catching up, and in a view of one. */
-#define MAINSIGHT_MOST_SAMPLES (5 * MAINSIGHT_HALF_CAPACITY / 4 + 1)
+/* The most values in a view of a half cycle. */
 #define MAINSIGHT_VIEW_CAPACITY (MAINSIGHT_VIEW_WINDOW + MAINSIGHT_MOST_SAMPLES)
 
 /* ---- Every sample. `count` is at least 1. */
@@ -107,11 +106,19 @@ static inline uint32_t mainsight_level_pu(const mainsight_level_t *level, int32_
 /* Q`bits` work codes, under 2^16, as Q12 pu of the nominal peak. */
 uint16_t mainsight_level_pu_q12(const mainsight_level_t *level, int32_t codes, int bits);
 
-/* Moves on by the half cycle that has just been fitted. */
-void mainsight_remainder_add(mainsight_remainder_t *remainder, const mainsight_cycles_t *cycles);
+/* Of values in work codes. Each square in `energy` is shifted down by MAINSIGHT_ENERGY_SHIFT. */
+typedef struct {
+    uint32_t energy;
+    int32_t largest_square;
+} mainsight_totals_t;
+
+mainsight_totals_t mainsight_totals(const int16_t *values, int count);
+
+/* Moves on by the half cycle that has just been fitted, and returns its totals. */
+mainsight_totals_t mainsight_remainder_add(mainsight_remainder_t *remainder, const mainsight_cycles_t *cycles);
 
 static inline const int16_t *mainsight_remainder_latest(const mainsight_remainder_t *remainder) {
-    return remainder->samples + MAINSIGHT_PAST_SAMPLES;
+    return remainder->samples + MAINSIGHT_PAST_SAMPLES + remainder->odd;
 }
 
 /* What the three latest cycles agree on, at one sample of the latest. */

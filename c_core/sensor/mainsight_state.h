@@ -19,6 +19,9 @@
 /* A sag, two further steps and an interruption can lie inside each other. */
 #define MAINSIGHT_NESTING 4
 
+/* In a half cycle that is catching up with a phase jump. */
+#define MAINSIGHT_MOST_SAMPLES (5 * MAINSIGHT_HALF_CAPACITY / 4 + 1)
+
 /* Lets a record be copied a word at a time. */
 #ifdef __GNUC__
 #define MAINSIGHT_WORD_ALIGNED __attribute__((aligned(sizeof(int))))
@@ -98,7 +101,7 @@ typedef struct {
     uint8_t found;    /* those with mains in them; both stop counting once acquisition is over */
     uint8_t live;     /* of the last half cycles, how many in a row had mains, up to 3 */
     int8_t phase_streak, period_streak;
-    uint16_t samples[5 * MAINSIGHT_HALF_CAPACITY / 4 + 1]; /* work codes plus mid-scale */
+    uint16_t samples[MAINSIGHT_MOST_SAMPLES]; /* work codes plus mid-scale */
 } mainsight_cycles_t;
 
 typedef struct {
@@ -116,11 +119,17 @@ typedef struct {
 
 /* ---- The wave without its fundamental */
 
-/* Work codes, within 4095 of 0. The latest half cycle begins at MAINSIGHT_PAST_SAMPLES. */
+/* The past is moved this many values at a time, in whole words. */
+#define MAINSIGHT_BLOCK_VALUES 6
+#define MAINSIGHT_PAST_BLOCKS (MAINSIGHT_PAST_SAMPLES / MAINSIGHT_BLOCK_VALUES + 1)
+
+/* Work codes, within 4095 of 0. The latest half cycle begins at MAINSIGHT_PAST_SAMPLES + `odd`. */
 typedef struct {
     int16_t count;    /* of its samples */
+    int16_t odd;      /* 0 or 1 */
     int16_t one, two; /* how many samples ago one cycle was, and two */
-    int16_t samples[MAINSIGHT_PAST_SAMPLES + 5 * MAINSIGHT_HALF_CAPACITY / 4 + 1];
+    int16_t samples[MAINSIGHT_PAST_BLOCKS * MAINSIGHT_BLOCK_VALUES +
+                    MAINSIGHT_MOST_SAMPLES + 1] MAINSIGHT_WORD_ALIGNED;
 } mainsight_remainder_t;
 
 /* Of one view of the wave, where its sliding variance is highest. No mean is taken off. */

@@ -58,15 +58,22 @@ mainsight_cycle_t mainsight_measure_cycle(const mainsight_t *sensor, int16_t *va
     return cycle;
 }
 
+/* Neither the lowest nor the highest of the first four can be the median. */
+static int32_t median_of_five(const int16_t values[5]) {
+    const int32_t low = mainsight_max(mainsight_min(values[0], values[1]), mainsight_min(values[2], values[3]));
+    const int32_t high = mainsight_min(mainsight_max(values[0], values[1]), mainsight_max(values[2], values[3]));
+    return mainsight_median(low, high, values[4]);
+}
+
 void mainsight_keep_cycle(mainsight_history_t *history, int16_t values[MAINSIGHT_CYCLE_VALUES]) {
     for (int row = 0; row < MAINSIGHT_CYCLE_VALUES; row++) {
         int16_t *const kept = history->cycles[row];
-        int16_t sorted[MAINSIGHT_SHAPE_CYCLES];
+        MAINSIGHT_UNROLLED
         for (int i = 1; i < MAINSIGHT_SHAPE_CYCLES; i++) {
-            sorted[i] = kept[i - 1] = kept[i];
+            kept[i - 1] = kept[i];
         }
-        sorted[0] = kept[MAINSIGHT_SHAPE_CYCLES - 1] = values[row];
-        values[row] = mainsight_ranked(sorted, MAINSIGHT_SHAPE_CYCLES, MAINSIGHT_SHAPE_CYCLES / 2);
+        kept[MAINSIGHT_SHAPE_CYCLES - 1] = values[row];
+        values[row] = (int16_t)median_of_five(kept);
     }
     for (int row = 0; row < MAINSIGHT_CYCLE_SIZES; row++) {
         history->typical[row] = values[row];
