@@ -87,6 +87,7 @@ static void add_shape(replay_sum_t *sum, const mainsight_shape_t *shape) {
     ADD(shape->rms);
     ADD(shape->height);
     ADD(shape->depth);
+    ADD(shape->distortion);
     replay_add_moments(sum, &shape->edge);
 #if MAINSIGHT_USES_UNSTEADY
     replay_add_moments(sum, &shape->unsteady);
@@ -245,6 +246,7 @@ void replay_add_sensor(replay_sum_t *sum, const mainsight_t *sensor) {
     ADD(sensor->highest);
     ADD(sensor->window_left);
     ADD(sensor->spoiled);
+    ADD(sensor->awake);
     ADD(sensor->sensing);
     ADD(sensor->holding);
     add_settings(sum, &sensor->settings);

@@ -135,18 +135,20 @@ static void measure_half(mainsight_t *sensor, uint32_t rms) {
         totals = mainsight_remainder_add(&sensor->remainder, &sensor->cycles);
     }
     mainsight_cycles_advance(&sensor->cycles, level->level);
-    mainsight_half_t *const half = add_half(&sensor->history, (mainsight_half_t){
-                                   .rms = (uint16_t)mainsight_min(rms_q12, UINT16_MAX),
-                                   .crest = mainsight_cycles_crest(&sensor->cycles, now),
-                                   .negative = sensor->cycles.fit[0].sine < 0,
-                                   /* Wraps: times are kept in 16 bits. */
-                                   .first = (uint16_t)(now - (uint16_t)sensor->remainder.count),
-                                   .last = (uint16_t)(now - 1), /* wraps */
-                               });
+    mainsight_half_t *const half =
+        add_half(&sensor->history, (mainsight_half_t){
+                                       .rms = (uint16_t)mainsight_min(rms_q12, UINT16_MAX),
+                                       .crest = mainsight_cycles_crest(&sensor->cycles, now),
+                                       .negative = sensor->cycles.fit[0].sine < 0,
+                                       /* Wraps: times are kept in 16 bits. */
+                                       .first = (uint16_t)(now - (uint16_t)sensor->remainder.count),
+                                       .last = (uint16_t)(now - 1), /* wraps */
+                                   });
     if (sensor->settings.level_only) {
         return;
     }
-    half->distortion = mainsight_rms_pu_q12(level, totals.energy, (uint32_t)sensor->remainder.count);
+    half->distortion =
+        mainsight_rms_pu_q12(level, totals.energy, (uint32_t)sensor->remainder.count);
     half->peak = mainsight_level_pu_q12(level, mainsight_sqrt((uint32_t)totals.largest_square), 0);
     const uint16_t unsteady_peak = mainsight_shape_measure(sensor);
 #if MAINSIGHT_USES_HANDMADE
@@ -238,7 +240,7 @@ static void keep_frame(mainsight_t *sensor) {
         frames[i - 1] = frames[i];
     }
     frames[FRAMES - 1] = mainsight_present_frame(sensor);
-    if (!sensor->settings.level_only) {
+    if (!sensor->settings.level_only && !mainsight_shape_rests(sensor)) {
         mainsight_features_of_cycle(sensor);
     }
     begin_frame(sensor);
@@ -255,6 +257,7 @@ static MAINSIGHT_NOINLINE void end_frame(mainsight_t *sensor) {
     if (sensor->sensing) {
         mainsight_groups_judge_frame(sensor, labels);
     }
+    sensor->awake = (uint8_t)mainsight_max(sensor->awake - 1, 0);
     if (--sensor->window_left == 0) {
         sensor->window_left = FRAMES;
         if (sensor->sensing) {

@@ -22,6 +22,7 @@ typedef struct {
 
 static MAINSIGHT_INLINE range_t range_around(const int16_t *a, const int16_t *b, int reach) {
     range_t range = {*a, *a};
+    MAINSIGHT_UNROLLED
     for (int i = -reach; i <= reach; i++) {
         range.lowest = mainsight_min(range.lowest, mainsight_min(a[i], b[i]));
         range.highest = mainsight_max(range.highest, mainsight_max(a[i], b[i]));
@@ -29,12 +30,13 @@ static MAINSIGHT_INLINE range_t range_around(const int16_t *a, const int16_t *b,
     return range;
 }
 
+/* A sample can only be outside the range on the side where it is beyond one of its values. */
 static MAINSIGHT_NOINLINE void find_novelty(const int16_t *wave, const int16_t *a, const int16_t *b,
                                             int16_t *view, int count) {
-    for (int i = 0; i < count; i++) {
-        const range_t range = range_around(a + i, b + i, REACH);
-        view[i] =
-            (int16_t)(wave[i] - mainsight_max(range.lowest, mainsight_min(wave[i], range.highest)));
+    for (const int16_t *const end = wave + count; wave != end; wave++, a++, b++) {
+        *view++ =
+            (int16_t)(*wave > *a ? mainsight_max(*wave - range_around(a, b, REACH).highest, 0)
+                                 : mainsight_min(*wave - range_around(a, b, REACH).lowest, 0));
     }
 }
 
@@ -273,7 +275,9 @@ void mainsight_burst_measure(mainsight_t *sensor, uint16_t unsteady_peak) {
         find_novelty(wave - remainder->one, wave, wave - remainder->two, view, count - REACH);
         half->passed = mainsight_moments_at_peak(view, count - REACH, level).rms;
     }
-    follow_noise(history);
+    if (!mainsight_shape_rests(sensor)) {
+        follow_noise(history);
+    }
     const int32_t noise = history->noise;
     const int32_t slip = phase_slip(sensor);
     const bool stands_out = unsteady_peak > mainsight_max(4 * noise, MILLE(40));

@@ -81,7 +81,6 @@ static int32_t size_of_noise(const mainsight_history_t *history, mainsight_gauge
 static uint16_t judge_condition(mainsight_t *sensor, mainsight_group_t group) {
     const mainsight_network_t *const network = &mainsight_networks[group];
     mainsight_machine_t *const machine = mainsight_machine_of(sensor, group);
-    mainsight_classify(sensor, group);
     const uint16_t label = sensor->verdicts[group].label;
     const bool running = machine->state >= MAINSIGHT_ACTIVE;
     mainsight_vote_t vote = {.kind = MAINSIGHT_VOTE_NONE, .time = sensor->position};
@@ -140,8 +139,34 @@ static void judge_frequency(mainsight_t *sensor) {
     mainsight_machine_step(sensor, mainsight_machine_of(sensor, MAINSIGHT_GROUP_FREQUENCY), &vote);
 }
 
+static void ask(mainsight_t *sensor, mainsight_group_t group) {
+    if (mainsight_networks[group].input_count != 0) {
+        mainsight_classify(sensor, group);
+    }
+}
+
+/* Brings the features and the verdicts up to date, but for those that rest. */
+static void ask_conditions(mainsight_t *sensor) {
+    const bool shape_rests = mainsight_shape_rests(sensor);
+    const bool modulation_rests = mainsight_modulation_rests(sensor);
+    const uint16_t before = sensor->verdicts[MAINSIGHT_GROUP_SHAPE].label;
+    if (!shape_rests) {
+        mainsight_features_of_window(sensor);
+    }
+    if (!modulation_rests) {
+        mainsight_features_of_swings(sensor);
+        ask(sensor, MAINSIGHT_GROUP_MODULATION);
+    }
+    if (!shape_rests || !modulation_rests) { /* a class of the user's may depend on the swings */
+        ask(sensor, MAINSIGHT_GROUP_SHAPE);
+    }
+    if (sensor->verdicts[MAINSIGHT_GROUP_SHAPE].label != before) {
+        mainsight_wake(sensor, MAINSIGHT_SETTLING_FRAMES);
+    }
+}
+
 void mainsight_groups_judge_frame(mainsight_t *sensor, uint16_t labels[MAINSIGHT_GROUPS]) {
-    mainsight_features_of_window(sensor);
+    ask_conditions(sensor);
     if (mainsight_networks[MAINSIGHT_GROUP_LEVEL].input_count != 0) {
         mainsight_classify(sensor, MAINSIGHT_GROUP_LEVEL);
         const uint16_t label = sensor->verdicts[MAINSIGHT_GROUP_LEVEL].label;

@@ -77,17 +77,17 @@ static MAINSIGHT_INLINE int32_t mainsight_as_written(int32_t value) {
 
 /* The same for a long `step`. A small core takes two at a time, since its
  * branches cannot reach over four. On a larger one, even two need more registers than it has. */
-#define MAINSIGHT_SWEEP_LONG(at, end, step) \
-    do { \
-        if (MAINSIGHT_SMALL_CORE && (((end) - (at)) & 1)) { \
-            step; \
-        } \
-        while ((at) != (end)) { \
-            step; \
-            if (MAINSIGHT_SMALL_CORE) { \
-                step; \
-            } \
-        } \
+#define MAINSIGHT_SWEEP_LONG(at, end, step)                                                        \
+    do {                                                                                           \
+        if (MAINSIGHT_SMALL_CORE && (((end) - (at)) & 1)) {                                        \
+            step;                                                                                  \
+        }                                                                                          \
+        while ((at) != (end)) {                                                                    \
+            step;                                                                                  \
+            if (MAINSIGHT_SMALL_CORE) {                                                            \
+                step;                                                                              \
+            }                                                                                      \
+        }                                                                                          \
     } while (0)
 
 #else

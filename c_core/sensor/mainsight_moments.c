@@ -41,7 +41,9 @@ mainsight_peaks_t mainsight_peaks(const int16_t *values, int count) {
     const int16_t *const end = values + count;
     int32_t highest = 0;
     int32_t lowest = 0;
-    MAINSIGHT_SWEEP(values, end, (highest = higher(highest, *values), lowest = lower(lowest, *values), values++));
+    MAINSIGHT_SWEEP(
+        values, end,
+        (highest = higher(highest, *values), lowest = lower(lowest, *values), values++));
     return (mainsight_peaks_t){highest, -lowest};
 }
 
@@ -59,6 +61,17 @@ mainsight_totals_t mainsight_totals(const int16_t *values, int count) {
     mainsight_totals_t totals = {0, 0};
     MAINSIGHT_SWEEP(values, end, add_square(&totals, *values++));
     return totals;
+}
+
+static MAINSIGHT_INLINE int32_t squared_gap(int32_t one, int32_t other) {
+    return (one - other) * (one - other);
+}
+
+int32_t mainsight_largest_gap(const int16_t *one, const int16_t *other, int count) {
+    const int16_t *const end = one + count;
+    int32_t largest = 0;
+    MAINSIGHT_SWEEP(one, end, largest = higher(largest, squared_gap(*one++, *other++)));
+    return mainsight_sqrt((uint32_t)largest);
 }
 
 uint16_t mainsight_rms_pu_q12(const mainsight_level_t *level, uint32_t energy, uint32_t count) {
@@ -110,7 +123,8 @@ static MAINSIGHT_INLINE void slide(variance_t *variance, const int16_t *at, int3
     }
 }
 
-static MAINSIGHT_NOINLINE variance_t find_peak(const int16_t *oldest, const int16_t *full, const int16_t *end) {
+static MAINSIGHT_NOINLINE variance_t find_peak(const int16_t *oldest, const int16_t *full,
+                                               const int16_t *end) {
     const int16_t *at = oldest;
     uint32_t first = 0;
     MAINSIGHT_SWEEP(at, full, first += square(*at++));

@@ -13,7 +13,7 @@
  * For a class of the user's, such as a tone or a hiss, there is also the unsteady view: what
  * differs from the cycle before.
  * Each view begins a window early, so that nothing is lost at a zero crossing. */
-#include "mainsight_stages.h"
+#include "mainsight_features.h"
 
 #define WINDOW MAINSIGHT_VIEW_WINDOW
 #define EARLY (WINDOW + 2 * MAINSIGHT_EDGE_LAG)
@@ -124,19 +124,17 @@ static void measure_views(mainsight_t *sensor, int16_t *steady, int16_t *view) {
     }
 }
 
-uint16_t mainsight_shape_measure(mainsight_t *sensor) {
+static MAINSIGHT_NOINLINE uint16_t measure_in_full(mainsight_t *sensor) {
     const mainsight_remainder_t *const remainder = &sensor->remainder;
-    const mainsight_level_t *const level = &sensor->settings.level;
     mainsight_history_t *const history = &sensor->history;
     mainsight_half_t *const half = &history->halves[MAINSIGHT_LATEST];
-    const uint32_t count = (uint32_t)remainder->count;
     int16_t steady[2 * MAINSIGHT_EDGE_LAG + MAINSIGHT_VIEW_CAPACITY];
     int16_t view[MAINSIGHT_VIEW_CAPACITY];
 
     find_steady(remainder, steady);
-    history->shapes[0] = history->shapes[1];
-    history->shapes[1].rms = mainsight_rms_pu_q12(level, mainsight_totals(steady + EARLY, remainder->count).energy, count);
-
+    const uint32_t energy = mainsight_totals(steady + EARLY, remainder->count).energy;
+    history->shapes[1].rms =
+        mainsight_rms_pu_q12(&sensor->settings.level, energy, (uint32_t)remainder->count);
     const uint16_t unsteady_peak = measure_unsteady(sensor, steady + EARLY - WINDOW, view);
     measure_edges(sensor, steady + EARLY - WINDOW, view);
     half->depth = history->shapes[1].depth;
@@ -146,6 +144,40 @@ uint16_t mainsight_shape_measure(mainsight_t *sensor) {
     if (!history->passed_over) {
         measure_views(sensor, steady + EARLY - WINDOW, view);
     }
+    return unsteady_peak;
+}
+
+/* No sample is farther from the steady wave than it is from the cycle before. */
+static uint16_t peak_of_change(const mainsight_t *sensor) {
+    const mainsight_remainder_t *const remainder = &sensor->remainder;
+    const int16_t *const latest = mainsight_remainder_latest(remainder);
+    const int32_t peak = mainsight_largest_gap(latest, latest - remainder->one, remainder->count);
+    return mainsight_level_pu_q12(&sensor->settings.level, peak, 0);
+}
+
+uint16_t mainsight_shape_measure(mainsight_t *sensor) {
+    mainsight_history_t *const history = &sensor->history;
+    mainsight_half_t *const half = &history->halves[MAINSIGHT_LATEST];
+    const int16_t distortion = mainsight_relative(half->distortion, half->rms);
+    const mainsight_shape_t cycle_ago = history->shapes[0];
+    history->shapes[0] = history->shapes[1];
+    history->shapes[1] = cycle_ago;
+
+    mainsight_wake_on_drift(sensor, cycle_ago.distortion, distortion);
+    if (mainsight_shape_rests(sensor)) {
+        const uint16_t change = peak_of_change(sensor);
+        mainsight_wake_on_change(sensor, change);
+        if (mainsight_shape_rests(sensor)) {
+            half->noise = half[-2].noise;
+            half->hiss = half[-2].hiss;
+            half->depth = half[-2].depth;
+            history->passed_over = !history->passed_over;
+            return change;
+        }
+    }
+    history->shapes[1].distortion = distortion;
+    const uint16_t unsteady_peak = measure_in_full(sensor);
+    mainsight_wake_on_change(sensor, unsteady_peak);
     return unsteady_peak;
 }
 

@@ -115,7 +115,8 @@ typedef struct {
 mainsight_totals_t mainsight_totals(const int16_t *values, int count);
 
 /* Moves on by the half cycle that has just been fitted, and returns its totals. */
-mainsight_totals_t mainsight_remainder_add(mainsight_remainder_t *remainder, const mainsight_cycles_t *cycles);
+mainsight_totals_t mainsight_remainder_add(mainsight_remainder_t *remainder,
+                                           const mainsight_cycles_t *cycles);
 
 static inline const int16_t *mainsight_remainder_latest(const mainsight_remainder_t *remainder) {
     return remainder->samples + MAINSIGHT_PAST_SAMPLES + remainder->odd;
@@ -133,6 +134,9 @@ typedef struct {
 
 mainsight_peaks_t mainsight_peaks(const int16_t *values, int count);
 
+/* Between two values at the same place in each. */
+int32_t mainsight_largest_gap(const int16_t *one, const int16_t *other, int count);
+
 /* From a sum of `count` squares of work codes, each shifted down by MAINSIGHT_ENERGY_SHIFT. */
 uint16_t mainsight_rms_pu_q12(const mainsight_level_t *level, uint32_t energy, uint32_t count);
 
@@ -149,7 +153,8 @@ mainsight_moments_t mainsight_moments_of_slope(int16_t *view, int count,
                                                const mainsight_level_t *level);
 
 /* Measures the latest half cycle's shape, and fills in the sizes of its record that come of it.
- * Returns the peak of what differs from the steady wave, in Q12 pu. */
+ * Returns the peak of what differs from the steady wave, or while it rests a bound on that, in Q12
+ * pu. */
 uint16_t mainsight_shape_measure(mainsight_t *sensor);
 
 /* Looks for something new in the latest half cycle, and completes its record. */
@@ -177,10 +182,25 @@ bool mainsight_is_slipping(const mainsight_t *sensor);
 /* As much of a jump at `half` as the cycles on both sides bear out. A new frequency is none. */
 int32_t mainsight_lasting_jump(const mainsight_half_t *half, int32_t period);
 
+/* ---- Rest */
+
+bool mainsight_shape_rests(const mainsight_t *sensor);
+bool mainsight_modulation_rests(const mainsight_t *sensor);
+
+/* The shape does not rest until this many frames have ended. */
+void mainsight_wake(mainsight_t *sensor, int frames);
+
+/* Both are a half cycle's distortion over its Urms(1/2), in Q12. */
+void mainsight_wake_on_drift(mainsight_t *sensor, int32_t measured, int32_t now);
+
+/* `peak` is of what differs from the cycles before, in Q12 pu. */
+void mainsight_wake_on_change(mainsight_t *sensor, int32_t peak);
+
 /* ---- Features, which are generated for the model */
 
 /* Adds the latest cycle's to the history, and takes the medians. */
 void mainsight_features_of_cycle(mainsight_t *sensor);
+void mainsight_features_of_swings(mainsight_t *sensor);
 void mainsight_features_of_window(mainsight_t *sensor);
 void mainsight_features_of_burst(const mainsight_t *sensor, const mainsight_half_t *half,
                                  int16_t *features);

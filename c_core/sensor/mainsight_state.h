@@ -128,8 +128,8 @@ typedef struct {
     int16_t count;    /* of its samples */
     int16_t odd;      /* 0 or 1 */
     int16_t one, two; /* how many samples ago one cycle was, and two */
-    int16_t samples[MAINSIGHT_PAST_BLOCKS * MAINSIGHT_BLOCK_VALUES +
-                    MAINSIGHT_MOST_SAMPLES + 1] MAINSIGHT_WORD_ALIGNED;
+    int16_t samples[MAINSIGHT_PAST_BLOCKS * MAINSIGHT_BLOCK_VALUES + MAINSIGHT_MOST_SAMPLES +
+                    1] MAINSIGHT_WORD_ALIGNED;
 } mainsight_remainder_t;
 
 /* Of one view of the wave, where its sliding variance is highest. No mean is taken off. */
@@ -145,6 +145,7 @@ typedef struct MAINSIGHT_WORD_ALIGNED {
 typedef struct {
     uint16_t rms;           /* of the steady wave in the whole half cycle, Q12 pu, */
     uint16_t height, depth; /* and its edges' peaks there */
+    int16_t distortion;     /* of the remainder, over Urms(1/2), Q12 */
     mainsight_moments_t edge;
 #if MAINSIGHT_USES_UNSTEADY
     mainsight_moments_t unsteady, unsteady_slope;
@@ -316,6 +317,7 @@ struct mainsight_sensor {
     uint16_t lowest, highest; /* of this frame's work codes plus mid-scale, so far */
     uint8_t window_left;      /* frames until a window is complete, or the warm-up ends */
     uint8_t spoiled;          /* half cycles until the window is clear of a fit that failed */
+    uint8_t awake;            /* frames until the shape may rest */
     bool sensing;             /* the warm-up is over */
     bool holding;             /* `window` waits for the verdicts on its last cycles */
     mainsight_settings_t settings;

@@ -60,8 +60,10 @@ mainsight_cycle_t mainsight_measure_cycle(const mainsight_t *sensor, int16_t *va
 
 /* Neither the lowest nor the highest of the first four can be the median. */
 static int32_t median_of_five(const int16_t values[5]) {
-    const int32_t low = mainsight_max(mainsight_min(values[0], values[1]), mainsight_min(values[2], values[3]));
-    const int32_t high = mainsight_min(mainsight_max(values[0], values[1]), mainsight_max(values[2], values[3]));
+    const int32_t low =
+        mainsight_max(mainsight_min(values[0], values[1]), mainsight_min(values[2], values[3]));
+    const int32_t high =
+        mainsight_min(mainsight_max(values[0], values[1]), mainsight_max(values[2], values[3]));
     return mainsight_median(low, high, values[4]);
 }
 

@@ -1,11 +1,14 @@
 """The C sources of the sensor: the hand-written core, and the kernels generated for a model."""
 
+from collections.abc import Container
+
 from mainsight.codegen.templates import render_folder
 from mainsight.folders import data_folder, read_folder
 from mainsight.model import features
 from mainsight.model.design import Design
 from mainsight.model.model import Model
 from mainsight.model.network import COORDINATE_LIMIT, GAIN_BITS, GROUPS, Network
+from mainsight.model.rest import rest_of
 from mainsight.model.sizes import residual_gain, residual_shift, sizes_of
 from mainsight.model.stages import optional_parts, stages_of
 
@@ -14,7 +17,7 @@ def library_sources(model: Model) -> dict[str, str]:
     """File name to text. The files need nothing else."""
     parts = optional_parts(model)
 
-    def used(catalogue: dict[str, str]) -> list[str]:
+    def used(catalogue: Container[str]) -> list[str]:
         return [name for name in model.features if name in catalogue]
 
     kernels = render_folder(
@@ -32,7 +35,9 @@ def library_sources(model: Model) -> dict[str, str]:
         meanings=features.FEATURES,
         cycle_features=used(features.CYCLE_FEATURES),
         burst_features=used(features.BURST_FEATURES),
-        window_features=used(features.LEVEL_FEATURES | features.WHOLE_WINDOW_FEATURES),
+        swing_features=used(features.SWING_FEATURES),
+        window_features=used({"thd", *features.WHOLE_WINDOW_FEATURES}),
+        rest=rest_of(model),
         networks={group: model.network(group) for group in GROUPS},
         rows={network.group: _rows(model, network) for network in model.networks},
         most_inputs=max(-(-len(network.inputs) // 2) * 2 for network in model.networks),

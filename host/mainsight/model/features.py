@@ -56,6 +56,8 @@ LEVEL_FEATURES = {
 }
 """Measured on the window, so that a transient or a level event's edge sways them little."""
 
+SWING_FEATURES = frozenset(LEVEL_FEATURES) - {"thd"}
+
 BURST_FEATURES = {
     "novelty_size": "variance of what the last two cycles lacked",
     "novelty_skewness": "its skewness, either way",

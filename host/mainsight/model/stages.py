@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mainsight.model.features import BURST_FEATURES, FEATURES, HANDMADE_FEATURES, LEVEL_FEATURES
+from mainsight.model.features import BURST_FEATURES, FEATURES, HANDMADE_FEATURES, SWING_FEATURES
 from mainsight.model.model import Model
 
 CUMULANT_VALUES = {
@@ -36,7 +36,7 @@ _NEEDED_BY = {
     "detail": _views("detail_"),
     "unsteady": _views("unsteady_"),
     "filtered": _views("filtered_"),
-    "swings": set(LEVEL_FEATURES) - {"thd"},
+    "swings": set(SWING_FEATURES),
     "handmade": set(HANDMADE_FEATURES),
 }
 

@@ -86,14 +86,17 @@ class BurstFinder:
         reach = remainder.sizes.phase_reach
         return remainder.at_peak(self._outside(remainder.one, 0, remainder.two, reach)).rms
 
-    def find(self, halves: Sequence[Half], period: float) -> Burst:
-        """In the last of `halves`."""
-        m, remainder = self.math, self._remainder
+    def follow_noise(self, halves: Sequence[Half]) -> None:
+        m = self.math
         sizes = [(half.shape.noise, half.shape.hiss) for half in halves[-_NOISE_HALVES:]]
         noise, hiss = np.sort(np.minimum(sizes, 4095), axis=0)[_NOISE_HALVES // 2].tolist()
         self.slow_noise += noise - m.shift(self.slow_noise, 4)
         self.noise = max(noise, m.shift(self.slow_noise, 4))
         self.hiss = max(hiss, m.divide(self.noise, 3)) + 1
+
+    def find(self, halves: Sequence[Half], period: float) -> Burst:
+        """In the last of `halves`."""
+        remainder = self._remainder
         slip = self._slip(halves, period)
         stands_out = halves[-1].shape.unsteady_peak > max(4 * self.noise, per_mille(40))
         if not (slip or stands_out or halves[-2].burst.strength):

@@ -9,7 +9,7 @@ from mainsight.model.features import KURTOSIS_ONE, OCTAVE
 from mainsight.model.sizes import HINDSIGHT
 from mainsight.reference.arithmetic import Arithmetic, Array, per_mille
 from mainsight.reference.burst import Half, lasting_jump
-from mainsight.reference.remainder import Moments, moments
+from mainsight.reference.remainder import Moments, moments, relative
 
 _PU = 4096
 
@@ -36,15 +36,15 @@ class Features:
         shapes = a, b = halves[-2].shape, halves[-1].shape
         other, shape = shapes if b["edge"].rms >= a["edge"].rms else shapes[::-1]
         distortion = m.sqrt(sum(m.shift(each.steady_rms**2, 1) for each in shapes))
-        noise = self._relative(m.shift(a.noise + b.noise, 1), rms)
+        noise = relative(m, m.shift(a.noise + b.noise, 1), rms)
         height, depth = max(a.height, b.height), max(a.depth, b.depth)
         steady, slope, unsteady = b["steady"], b["slope"], shape["unsteady"]
         features = {
-            "cycle_distortion": self._relative(distortion, rms),
+            "cycle_distortion": relative(m, distortion, rms),
             "cycle_noise": noise,
             "noise": ratio(noise, 0, 8),
             "noise_slowness": ratio(noises[0], noises[1], 15),
-            "steady_size": ratio(self._relative(steady.rms, rms), 0, 8),
+            "steady_size": ratio(relative(m, steady.rms, rms), 0, 8),
             "steady_focus": ratio(steady.rms, distortion, 5),
             "edge_balance": ratio(height, depth, 20),
             "edge_halves": ratio(shape["edge"].rms, other["edge"].rms, 5),
@@ -53,7 +53,7 @@ class Features:
             "residual_kurtosis": self._kurtosis(residual_kurtosis + 3 * KURTOSIS_ONE),
             "residual_contrast": ratio(residual_rms[0], residual_rms[1], 5),
             "even_size": ratio(even_size, 0, 15),
-            "unsteady_size": ratio(self._relative(unsteady.rms, rms), 0, 8),
+            "unsteady_size": ratio(relative(m, unsteady.rms, rms), 0, 8),
             "unsteady_kurtosis": self._kurtosis(unsteady.kurtosis),
             "unsteady_contrast": ratio(unsteady.rms, unsteady.quiet, 3),
             "unsteady_pitch": ratio(2 * shape["unsteady_slope"].rms, unsteady.rms, 3),
@@ -66,23 +66,25 @@ class Features:
             features[f"{name}_contrast"] = ratio(view.rms, view.quiet, 5)
         return features | {"slope_skewness": self._skewness(slope)}
 
-    def of_levels(self, halves: Sequence[Half], typical: dict[str, float]) -> dict[str, float]:
+    def thd(self, typical: dict[str, float]) -> float:
         """`typical` holds the medians of the last cycles."""
-        m, ratio = self.math, self._ratio
+        m = self.math
         rest = min(typical["cycle_distortion"], per_mille(700))
         noise = min(m.shift(typical["cycle_noise"] * 171, 8), rest)
-        thd = self._relative(m.sqrt(2 * (rest**2 - noise**2)), m.sqrt(_PU**2 - 2 * rest**2))
+        thd = relative(m, m.sqrt(2 * (rest**2 - noise**2)), m.sqrt(_PU**2 - 2 * rest**2))
+        return self._ratio(thd, 0, 20)
 
+    def of_swings(self, halves: Sequence[Half]) -> dict[str, float]:
+        m, ratio = self.math, self._ratio
         rms: Array = np.array([half.rms for half in halves], m.dtype)
         ranked = np.sort(np.minimum(rms, 32767)).tolist()
         middle = ranked[len(ranked) // 2]
-        product = m.see("feature.swing_product", (rms - middle) * self._relative(_PU // 2, middle))
+        product = m.see("feature.swing_product", (rms - middle) * relative(m, _PU // 2, middle))
         swings = np.clip(m.shift(product, 11), -4095, 4095)
         fast, over_cycle, slow = (swings[lag:] - swings[:-lag] for lag in (1, 2, 4))
         capped = np.clip(over_cycle, -per_mille(25), per_mille(25))
         swing = moments(swings, m)
         return {
-            "thd": ratio(thd, 0, 20),
             "lowest": ratio(ranked[0], _PU, 250),
             "highest": ratio(ranked[-1], _PU, 250),
             "swing_median": ratio(_ranked_size(swings, 2), 0, 3),
@@ -125,9 +127,6 @@ class Features:
             "level_step": ratio(abs(halves[at + 3].rms - halves[at - 2].rms), novelty.peak, 60),
             "jump": self._log2_ratio(lasting_jump(m, halves, period), 0, 300),
         }
-
-    def _relative(self, size: float, rms: float) -> float:
-        return min(self.math.divide(size * _PU, max(rms, per_mille(100))), 32767)
 
     def _log2(self, value: float) -> float:
         """The straight line in each octave, bent toward the true curve by a parabola."""

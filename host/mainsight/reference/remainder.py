@@ -6,7 +6,7 @@ import numpy as np
 
 from mainsight.model.design import WORK_BITS
 from mainsight.model.sizes import REMAINDER_LIMIT, Sizes
-from mainsight.reference.arithmetic import Arithmetic, Array
+from mainsight.reference.arithmetic import Arithmetic, Array, per_mille
 from mainsight.reference.cycles import TIME_ONE, Tracker
 from mainsight.reference.zoom import Zoom
 
@@ -45,6 +45,11 @@ class Moments:
     @property
     def peak(self) -> float:
         return max(self.up, self.down)
+
+
+def relative(m: Arithmetic, size: float, rms: float) -> float:
+    """`size` over an Urms(1/2), in Q12. A dead line counts as 0.1 pu."""
+    return min(m.divide(size * 4096, max(rms, per_mille(100))), 32767)
 
 
 def peaks(values: Array) -> tuple[float, float]:

@@ -1,7 +1,8 @@
 """The whole numeric path of a calibrated sensor, from ADC code to each group's winning neuron."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,8 +10,9 @@ from numpy.typing import ArrayLike
 from mainsight.model.design import WORK_BITS
 from mainsight.model.features import BURST_FEATURES, CYCLE_FEATURES
 from mainsight.model.model import Model
+from mainsight.model.network import GROUPS, Group
 from mainsight.model.sizes import SHAPE_CYCLES, residual_gain, sizes_of
-from mainsight.model.stages import HANDMADE_VALUES, optional_parts
+from mainsight.model.stages import HANDMADE_VALUES, optional_parts, stages_of
 from mainsight.reference import handmade
 from mainsight.reference.arithmetic import Arithmetic, Array, Integer, Real
 from mainsight.reference.biquad import integer_filter, real_residual
@@ -20,10 +22,12 @@ from mainsight.reference.cycles import TIME_ONE, Tracker
 from mainsight.reference.features import Features
 from mainsight.reference.kurtosis import Kurtosis, integer_kurtosis, real_kurtosis
 from mainsight.reference.remainder import LARGEST_SIZE, Level, Remainder
-from mainsight.reference.shape import measure_shape
+from mainsight.reference.rest import Watch
+from mainsight.reference.shape import follow_shape
 from mainsight.reference.zoom import Zoom
 
 Row = dict[str, float]
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -103,6 +107,10 @@ class _LaterStages:
         self.handmade = [handmade.Half()] * len(self.halves)
         self.cycles: list[Row] = [{}] * SHAPE_CYCLES
         self.half_count = 0
+        self.watch = Watch(model, math)
+        self.latest: Row = {}
+        """The features of the frames, as they stand."""
+        self.verdicts: Row = {}
         self.by_half: dict[int, Row] = {-1: self._half_stages()}
         self.by_cycle: dict[int, Row] = {}
         self.by_window: dict[int, Row] = {}
@@ -115,14 +123,20 @@ class _LaterStages:
                 self._end_half(sensing=stop > model.warmup_samples)
             if stop <= tracker.samples.size:
                 self._end_frame(stop)
-        of_cycles = [name for name in model.features if name in CYCLE_FEATURES]
-        of_bursts = [name for name in model.features if name in BURST_FEATURES]
-        others = [name for name in model.features if name not in (*of_cycles, *of_bursts)]
+        stages = [stage.name for stage in stages_of(model)]
+        of_cycles = [name for name in stages if name in _as_stages(CYCLE_FEATURES)]
+        of_bursts = [
+            name
+            for name in stages
+            if name in _as_stages(BURST_FEATURES) or name.startswith("transient.")
+        ]
+        named = {*of_cycles, *of_bursts}
+        judged = [n for n in stages if n.split(".")[0] in ("feature", *GROUPS) and n not in named]
         return (
-            self._table(self.by_half, list(self.by_half[-1]), ""),
-            self._table(self.by_cycle, of_cycles, "feature."),
-            self._judged(self.by_window, others, transient=False),
-            self._judged(self.by_burst, of_bursts, transient=True),
+            self._table(self.by_half, list(self.by_half[-1])),
+            self._table(self.by_cycle, of_cycles),
+            self._table(self.by_window, judged),
+            self._table(self.by_burst, of_bursts),
         )
 
     def _end_half(self, sensing: bool) -> None:
@@ -131,7 +145,8 @@ class _LaterStages:
         self.remainder.add(tracker)
         tracker.advance(self.level.rms)
         rms = min(m.nearest(m.shift(tracker.rms * self.level.rms_gain, 14), 4), LARGEST_SIZE)
-        shape = measure_shape(self.remainder, self.parts, self.halves[-1].shape)
+        earlier = [half.shape for half in self.halves[-2:]]
+        shape = follow_shape(self.remainder, self.parts, earlier, rms, self.watch)
         half = Half(rms, tracker.crest, tracker.fit.sine < 0, shape)
         halves = self.halves = [*self.halves[1:], half]
         if self.parts["handmade"]:
@@ -141,15 +156,25 @@ class _LaterStages:
         self.half_count += 1
         if sensing:
             passed = self.bursts.passed(halves)
+            if not self.watch.shape_rests:
+                self.bursts.follow_noise(halves)
             burst = self.bursts.find(halves, tracker.period)
             halves[-1] = replace(half, burst=burst, passed=passed)
             if self.model.network("transient") and is_due(halves):
-                self.by_burst[end] = self.features.of_burst(
-                    halves, self.bursts.noise, tracker.period
-                )
+                row = self.features.of_burst(halves, self.bursts.noise, tracker.period)
+                self.by_burst[end] = _as_stages(row) | self._verdict("transient", row)
         self.by_half[end] = self._half_stages()
 
     def _end_frame(self, stop: int) -> None:
+        if not self.watch.shape_rests:
+            self._measure_cycle(stop)
+        if stop == self.model.warmup_samples:
+            self._end_warmup(stop)
+        elif stop > self.model.warmup_samples:
+            self._judge(stop)
+        self.watch.end_frame()
+
+    def _measure_cycle(self, stop: int) -> None:
         m, design, kurtosis = self.math, self.model.design, self.kurtosis
         start = stop - design.frame_samples
         powers = kurtosis.powers(start, stop, design.cumulant_window)
@@ -159,23 +184,53 @@ class _LaterStages:
         even_size = self.level.pu_q12(self.tracker.even_size)
         cycle = self.features.of_cycle(self.halves, residual_rms, highest, noises, even_size)
         self.cycles = [*self.cycles[1:], cycle]
-        typical = self.by_cycle[stop - 1] = {
+        self.latest |= {
             name: sorted(each.get(name, 0) for each in self.cycles)[SHAPE_CYCLES // 2]
             for name in cycle
         }
-        if stop == design.warmup_samples:
-            self._end_warmup(stop)
-        elif stop > design.warmup_samples:
-            first = max(stop - design.window_samples, design.warmup_samples - design.frame_samples)
-            highest, lowest = kurtosis.extremes(first, stop)
-            row = typical | self.features.of_levels(self.halves, typical)
-            if self.parts["handmade"]:
-                halves = [
-                    replace(own, rms=half.rms, distortion=half.shape.distortion)
-                    for own, half in zip(self.handmade, self.halves, strict=True)
-                ]
-                row |= handmade.window_features(halves, m)
-            self.by_window[stop - 1] = row | {"kurtosis_max": highest, "kurtosis_min": lowest}
+        self.by_cycle[stop - 1] = _as_stages(self.latest)
+
+    def _judge(self, stop: int) -> None:
+        """A group that rests keeps its features and its verdict."""
+        watch, verdicts, shape = self.watch, self.verdicts, self.verdicts.get("shape.label", 0)
+        healthy = not verdicts.get("modulation.label")
+        still = healthy and watch.modulation_rests([half.rms for half in self.halves])
+        if not watch.shape_rests:
+            self.latest |= self._of_window(stop)
+        if not still:
+            self.latest |= self.features.of_swings(self.halves)
+            verdicts |= self._verdict("modulation", self.latest)
+        if not (watch.shape_rests and still):
+            verdicts |= self._verdict("shape", self.latest)
+        if verdicts.get("shape.label", 0) != shape:
+            watch.see_new_shape()
+        verdicts |= self._verdict("level", self.latest)
+        self.by_window[stop - 1] = _as_stages(self.latest) | verdicts
+
+    def _of_window(self, stop: int) -> Row:
+        design = self.model.design
+        first = max(stop - design.window_samples, design.warmup_samples - design.frame_samples)
+        highest, lowest = self.kurtosis.extremes(first, stop)
+        row = {
+            "thd": self.features.thd(self.latest),
+            "kurtosis_max": highest,
+            "kurtosis_min": lowest,
+        }
+        if self.parts["handmade"]:
+            halves = [
+                replace(own, rms=half.rms, distortion=half.shape.distortion)
+                for own, half in zip(self.handmade, self.halves, strict=True)
+            ]
+            row |= handmade.window_features(halves, self.math)
+        return row
+
+    def _verdict(self, group: Group, row: Row) -> Row:
+        if not (network := self.model.network(group)):
+            return {}
+        values = [row.get(name, 0) for name in self.model.features]
+        features: Array = np.array([values], self.math.dtype)
+        stages = classify(self.model, network, features, self.math)
+        return {name: column.item() for name, column in stages.items()}
 
     def _end_warmup(self, stop: int) -> None:
         """Fills the history as if the warm-up's last cycle had always been there."""
@@ -228,18 +283,13 @@ class _LaterStages:
         }
         return {f"{group}.{name}": v for group, row in groups.items() for name, v in row.items()}
 
-    def _table(self, rows: dict[int, Row], names: Sequence[str], prefix: str) -> Table:
+    def _table(self, rows: dict[int, Row], names: Sequence[str]) -> Table:
         columns = {name: [row.get(name, 0) for row in rows.values()] for name in names}
         return Table(
             np.array(list(rows), np.int64),
-            {prefix + name: np.array(column, self.math.dtype) for name, column in columns.items()},
+            {name: np.array(column, self.math.dtype) for name, column in columns.items()},
         )
 
-    def _judged(self, rows: dict[int, Row], names: Sequence[str], *, transient: bool) -> Table:
-        """The features that are named, and the verdicts of the networks that run with them."""
-        table = self._table(rows, names, "feature.")
-        features = np.column_stack([*self._table(rows, self.model.features, "").columns.values()])
-        for network in self.model.networks:
-            if (network.group == "transient") == transient:
-                table.columns.update(classify(self.model, network, features, self.math))
-        return table
+
+def _as_stages(features: Mapping[str, Value]) -> dict[str, Value]:
+    return {f"feature.{name}": value for name, value in features.items()}

@@ -1,11 +1,13 @@
 """What the last three cycles agree on, in the views that a model's features need."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from mainsight.reference.arithmetic import Array
-from mainsight.reference.remainder import Moments, Remainder, peaks
+from mainsight.reference.remainder import Moments, Remainder, peaks, relative
+from mainsight.reference.rest import Watch
 
 _NOISE_PER_CHANGE_Q7 = 140  # 1 / 0.914, for what a median of three leaves out of a Gaussian
 
@@ -16,6 +18,8 @@ class Shape:
 
     distortion: float = 0
     peak: float = 0
+    measured_distortion: float = 0
+    """Over Urms(1/2), when the fields below were last measured."""
     noise: float = 0
     hiss: float = 0
     unsteady_peak: float = 0
@@ -30,7 +34,30 @@ class Shape:
         return self.views.get(view, Moments())
 
 
-def measure_shape(remainder: Remainder, parts: dict[str, bool], before: Shape) -> Shape:
+def follow_shape(
+    remainder: Remainder, parts: dict[str, bool], earlier: Sequence[Shape], rms: float, watch: Watch
+) -> Shape:
+    """Of the latest half cycle, whose Urms(1/2) is `rms`. `earlier` has the two before it."""
+    (cycle_ago, before), level, wave = earlier, remainder.level, remainder.latest()
+    distortion = remainder.rms(remainder.energies(wave).sum().item(), remainder.count)
+    share = relative(remainder.math, distortion, rms)
+    watch.see_drift(cycle_ago.measured_distortion, share)
+    change = level.pu_q12(max(peaks(wave - remainder.latest(0, remainder.one))))
+    if watch.shape_rests:
+        watch.see_change(change)
+    if watch.shape_rests:
+        of_either_half = {name: before[name] for name in ("steady", "slope", "detail")}
+        views = cycle_ago.views | of_either_half
+        shape = replace(
+            cycle_ago, unsteady_peak=change, views=views, passed_over=not before.passed_over
+        )
+    else:
+        shape = replace(_measure(remainder, parts, before), measured_distortion=share)
+        watch.see_change(shape.unsteady_peak)
+    return replace(shape, distortion=distortion, peak=level.pu_q12(max(peaks(wave))))
+
+
+def _measure(remainder: Remainder, parts: dict[str, bool], before: Shape) -> Shape:
     m, sizes, level, count = remainder.math, remainder.sizes, remainder.level, remainder.count
     window = sizes.view_window
 
@@ -67,17 +94,14 @@ def measure_shape(remainder: Remainder, parts: dict[str, bool], before: Shape) -
         product = m.see("view.noise_product", total * _NOISE_PER_CHANGE_Q7)
         return level.pu_q12(m.divide(product, count * 64), 1)
 
-    wave, steady = wave[window:], steady[window:]
     height, depth = peaks(edge[window:])
     return Shape(
-        remainder.rms(remainder.energies(wave).sum().item(), count),
-        level.pu_q12(max(peaks(wave))),
-        noise(sizes.noise_lag),
-        noise(1),
-        level.pu_q12(max(peaks(unsteady[window:]))),
-        remainder.rms(remainder.energies(steady).sum().item(), count),
-        level.pu_q12(height),
-        level.pu_q12(depth),
-        views,
-        passed_over,
+        noise=noise(sizes.noise_lag),
+        hiss=noise(1),
+        unsteady_peak=level.pu_q12(max(peaks(unsteady[window:]))),
+        steady_rms=remainder.rms(remainder.energies(steady[window:]).sum().item(), count),
+        height=level.pu_q12(height),
+        depth=level.pu_q12(depth),
+        views=views,
+        passed_over=passed_over,
     )
