@@ -10,7 +10,7 @@
  * that the window reports fresh. */
 #include "mainsight_features.h"
 
-/* Distortion has drifted if it is off by this fraction of itself, and this much more. */
+/* An RMS has drifted if it is off by this fraction of itself, and this much more. */
 #define DRIFT_DIVISOR 32
 #define DRIFT_FLOOR MAINSIGHT_PER_MILLE(2)
 

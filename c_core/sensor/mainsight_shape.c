@@ -178,6 +178,8 @@ uint16_t mainsight_shape_measure(mainsight_t *sensor) {
     history->shapes[1].distortion = distortion;
     const uint16_t unsteady_peak = measure_in_full(sensor);
     mainsight_wake_on_change(sensor, unsteady_peak);
+    /* A narrow notch can fade or grow and hardly move the distortion. */
+    mainsight_wake_on_drift(sensor, cycle_ago.edge.rms, history->shapes[1].edge.rms);
     return unsteady_peak;
 }
 

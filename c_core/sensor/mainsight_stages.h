@@ -190,7 +190,7 @@ bool mainsight_modulation_rests(const mainsight_t *sensor);
 /* The shape does not rest until this many frames have ended. */
 void mainsight_wake(mainsight_t *sensor, int frames);
 
-/* Both are a half cycle's distortion over its Urms(1/2), in Q12. */
+/* Both are one RMS of a half cycle, in Q12: when it was last measured in full, and now. */
 void mainsight_wake_on_drift(mainsight_t *sensor, int32_t measured, int32_t now);
 
 /* `peak` is of what differs from the cycles before, in Q12 pu. */

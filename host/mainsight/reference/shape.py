@@ -54,6 +54,7 @@ def follow_shape(
     else:
         shape = replace(_measure(remainder, parts, before), measured_distortion=share)
         watch.see_change(shape.unsteady_peak)
+        watch.see_drift(cycle_ago["edge"].rms, shape["edge"].rms)
     return replace(shape, distortion=distortion, peak=level.pu_q12(max(peaks(wave))))
 
 
