@@ -10,16 +10,16 @@
 #define SCALED_BITS 10
 
 typedef struct {
-    uint32_t second, fourth; /* the fourth powers are shifted down by 2 SCALED_BITS, */
-    int32_t third;           /* and the third by SCALED_BITS */
+    int32_t second, fourth; /* the fourth powers are shifted down by 2 SCALED_BITS, */
+    int32_t third;          /* and the third by SCALED_BITS */
 } sums_t;
 
 static MAINSIGHT_INLINE void add_powers(sums_t *sums, int32_t value) {
     const int32_t square = value * value;
     const int32_t shifted = square >> SCALED_BITS;
-    sums->second += (uint32_t)square;
-    sums->third += shifted * value;
-    sums->fourth += (uint32_t)(shifted * shifted);
+    sums->second = MAINSIGHT_AS_WRITTEN(sums->second + square);
+    sums->third = MAINSIGHT_AS_WRITTEN(sums->third + shifted * value);
+    sums->fourth = MAINSIGHT_AS_WRITTEN(sums->fourth + shifted * shifted);
 }
 
 static MAINSIGHT_NOINLINE sums_t sum_powers(const int16_t *at, const int16_t *end, int32_t gain) {
@@ -90,12 +90,12 @@ mainsight_moments_t mainsight_moments(const int16_t *values, int count) {
         bits++;
     }
     const sums_t sums = sum_powers(values, values + count, INT32_C(1) << bits);
-    const uint32_t power = sums.second >> SCALED_BITS; /* at least 256 */
+    const uint32_t power = (uint32_t)sums.second >> SCALED_BITS; /* at least 256 */
     const uint32_t rms_q4 =
-        (uint32_t)mainsight_sqrt(mainsight_divide(sums.second, (uint32_t)count) << 8);
+        (uint32_t)mainsight_sqrt(mainsight_divide((uint32_t)sums.second, (uint32_t)count) << 8);
     const uint32_t third = mainsight_divide((uint32_t)mainsight_abs(sums.third) * 8, power);
     const int32_t skewness = (int32_t)mainsight_divide(third * 256, rms_q4);
-    const uint32_t fourth = mainsight_divide(sums.fourth * 8, power);
+    const uint32_t fourth = mainsight_divide((uint32_t)sums.fourth * 8, power);
     const uint16_t rms = (uint16_t)(rms_q4 * 2 >> bits);
     return (mainsight_moments_t){
         .up = (uint16_t)peaks.up,

@@ -119,8 +119,9 @@ typedef struct {
 
 /* ---- The wave without its fundamental */
 
-/* The past is moved this many values at a time, in whole words. */
-#define MAINSIGHT_BLOCK_VALUES 6
+/* The past is moved this many values at a time. No half cycle has fewer, so blocks never overlap.
+ */
+#define MAINSIGHT_BLOCK_VALUES 16
 #define MAINSIGHT_PAST_BLOCKS (MAINSIGHT_PAST_SAMPLES / MAINSIGHT_BLOCK_VALUES + 1)
 
 /* Work codes, within 4095 of 0. The latest half cycle begins at MAINSIGHT_PAST_SAMPLES + `odd`. */
