@@ -77,7 +77,7 @@ mainsight_totals_t mainsight_remainder_add(mainsight_remainder_t *remainder,
                                            const mainsight_cycles_t *cycles) {
     make_room(remainder);
     int16_t *const latest = remainder->samples + MAINSIGHT_PAST_SAMPLES + remainder->odd;
-    const int count = cycles->filled - cycles->carried;
+    const int count = (int)(cycles->filled - cycles->carried);
     remainder->count = (int16_t)count;
     remainder->one = (int16_t)((2 * cycles->length + 2048) >> MAINSIGHT_TIME_BITS);
     remainder->two = (int16_t)((4 * cycles->length + 2048) >> MAINSIGHT_TIME_BITS);
