@@ -176,7 +176,7 @@ def test_worst_case_input_is_clean_under_asan_and_ubsan(library, tmp_path):
     [
         ("biquad", r"\.k1 = ", ".k1 = 1 + ", "biquad."),
         ("cumulant", r"SQUARE_SHIFT - 1", "SQUARE_SHIFT - 2", "cumulant."),
-        ("classifier", r">> GAIN_BITS", ">> (GAIN_BITS + 1)", "transient."),
+        ("classifier", r"(?<=_NOVELTY_KURTOSIS, )-?\d+", "0", "transient."),
     ],
 )
 def test_the_self_test_names_the_stage_of_a_planted_fault(
