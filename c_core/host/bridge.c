@@ -152,12 +152,9 @@ EXPORT int bridge_extremes(const double *samples, size_t frames, double gain, do
             return 0;
         }
         mainsight_cumulant_restart(&cumulant);
-        /* A sample at a time, so that the cumulant runs while the filter waits for its products. */
-        for (size_t i = 0; i < MAINSIGHT_FRAME_SAMPLES; i++) {
-            int32_t residual;
-            mainsight_biquad_run(&biquad, &codes[i], &residual, 1);
-            mainsight_cumulant_run(&cumulant, &residual, 1);
-        }
+        int32_t residual[MAINSIGHT_FRAME_SAMPLES];
+        mainsight_biquad_run(&biquad, codes, residual, MAINSIGHT_FRAME_SAMPLES);
+        mainsight_cumulant_run(&cumulant, residual, MAINSIGHT_FRAME_SAMPLES);
         const mainsight_extremes_t found =
             mainsight_or_zero(mainsight_cumulant_extremes(&cumulant));
         *rows++ = found.max;
