@@ -44,12 +44,12 @@ def test_two_first_runs_at_once_agree_and_the_next_needs_no_generator(sag, tmp_p
 def test_a_build_is_reused_only_for_the_same_model_and_sources(tmp_path, monkeypatch):
     asked = []
 
-    def build(sources, compiler):
+    def build(sources, model_hash):
         asked.append(sources)
         return built
 
     def builds_after_loading(model):
-        library._library_of.__wrapped__(model)
+        library.sensor_file(model)
         return len(asked)
 
     built = library._build(library_sources(MODEL), Compiler.ZIG)
@@ -57,7 +57,7 @@ def test_a_build_is_reused_only_for_the_same_model_and_sources(tmp_path, monkeyp
         shutil.copytree(data_folder(name), tmp_path / name)
     monkeypatch.setenv("MAINSIGHT_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(library, "data_folder", lambda name: tmp_path / name)
-    monkeypatch.setattr(library, "_build", build)
+    monkeypatch.setattr(library, "_build_sensor", build)
 
     assert (builds_after_loading(MODEL), builds_after_loading(MODEL)) == (1, 1)
     fewer = replace(MODEL.networks[0], neurons=MODEL.networks[0].neurons[1:])
@@ -66,7 +66,7 @@ def test_a_build_is_reused_only_for_the_same_model_and_sources(tmp_path, monkeyp
     for count, name in enumerate(edited, 3):
         (tmp_path / name).write_text("changed")
         assert builds_after_loading(MODEL) == count
-    monkeypatch.setattr(library, "_GENERATOR", [b"changed"])
+    monkeypatch.setattr(library, "_GENERATOR", "changed")
     assert builds_after_loading(MODEL) == 6
 
 

@@ -4,12 +4,18 @@ from itertools import product
 import numpy as np
 import pytest
 
+from mainsight.codegen.library import library_sources
 from mainsight.model.design import Design
 from mainsight.model.file import choose_model, load_model, save_model
+from mainsight.sensor.host import Sensor
+from mainsight.sensor.library import load_library
 from mainsight.signals.adc import ideal_codes
+from mainsight.signals.tour import tour
+from mainsight.training import kept
 from mainsight.training.elsewhere import moved
 from mainsight.training.labelled import Plan, Take, observe, plan, showing
-from mainsight.training.measure import Meter
+from mainsight.training.measure import Meter, with_every_feature
+from mainsight.training.synthetic import synthetic_examples
 from mainsight.workflows.cases import Case, find_cases
 from mainsight.workflows.evaluate import evaluate
 from mainsight.workflows.retrain import add_classes, hold_out
@@ -110,6 +116,26 @@ def test_the_built_in_types_are_not_forgotten(added):
     before, after = (evaluate(exam, model) for model in (choose_model(None, 50), added.fit.model))
     assert after.accuracy >= before.accuracy - 0.01
     assert after.classes["healthy"].recall == 1
+
+
+def test_the_copy_that_is_scored_finds_the_same_events_as_the_model(added):
+    rng, model = np.random.default_rng(4), added.fit.model
+    waves = [tour(RATE_HZ, 50), *(novel(rng, kind) for kind in ("arcing", "motor start", "tick"))]
+    codes = ideal_codes(np.concatenate(waves))
+    whole = load_library(library_sources(model))
+    expected = Sensor(model, LEVEL, library=whole).process(codes, finish=True).events
+    found = Sensor(with_every_feature(model), LEVEL).process(codes, finish=True).events
+    assert len(expected) >= 10 and np.array_equal(found, expected)
+
+
+def test_built_in_examples_are_drawn_once_for_a_signal_chain(added, monkeypatch):
+    shipped = choose_model(None, 50)
+    expected = synthetic_examples(Meter(shipped), 5, 20)
+    kept.built_in_examples(shipped, 5, 20)
+    monkeypatch.setattr(kept, "synthetic_examples", None)
+    for group, found in kept.built_in_examples(added.fit.model, 5, 20).items():
+        assert np.array_equal(found.features, expected[group].features)
+        assert np.array_equal(found.labels, expected[group].labels)
 
 
 def test_the_report_compares_both_models_on_held_out_events(added):

@@ -1,5 +1,6 @@
 """The generated C, built for this computer and called through cffi."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -107,6 +108,15 @@ class Sensor:
                 for table, start, end in zip(tables, starts, ends, strict=True)
             )
         )
+
+    def play(self, blocks: Iterable[Codes], *, verdicts: bool = False) -> Iterator[Reports]:
+        """The reports on each block. The data ends with the last."""
+        rest = iter(blocks)
+        codes = next(rest, np.empty(0, np.uint16))
+        for following in rest:
+            yield self.process(codes, verdicts=verdicts)
+            codes = following
+        yield self.process(codes, finish=True, verdicts=verdicts)
 
     def probe(self, codes: Codes, block: int = 1) -> NDArray[np.int32]:
         """Processes `block` codes at a time, and gives every stage's value after each block."""

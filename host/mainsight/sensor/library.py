@@ -1,6 +1,7 @@
 """Builds the sensor and the meter for this computer. A later run needs no Jinja2 or C parser."""
 
 import platform
+import re
 import runpy
 import shutil
 import sys
@@ -15,7 +16,7 @@ import numpy as np
 from mainsight.folders import data_folder, read_folder
 from mainsight.model.design import Design
 from mainsight.model.model import Model
-from mainsight.toolchain.cache import cached
+from mainsight.toolchain.cache import cached, python_sources
 from mainsight.toolchain.compiler import HOST, Compiler, Sources, build, compiler_command
 
 _BRIDGE = """
@@ -53,19 +54,18 @@ _HAS_AVX2 = not {"AVX2", "X86_V3"}.isdisjoint(
     np.show_config("dicts")["SIMD Extensions"].get("found", ())
 )
 _ZIG_FLAGS = ["-mcpu=x86_64_v3" if _HAS_AVX2 else "-mcpu=baseline"]
-if sys.platform == "linux" and sys.maxsize > 2**32:
+_IS_LINUX_64 = sys.platform == "linux" and sys.maxsize > 2**32
+if _IS_LINUX_64:
     # Only memset and memmove are needed, and the process has them. That spares zig from building
     # its own libraries on first use, which takes four times as long as the sensor.
-    _ZIG_FLAGS += ["-flto", "-nostdlib"]
+    _ZIG_FLAGS += ["-nostdlib"]
 
-# Read on import, so that it describes the code that runs even if the files change later.
-_GENERATOR = [
-    path.read_bytes()
-    for name in ("codegen", "model", "sensor", "toolchain")
-    for path in sorted(Path(__file__).parents[1].glob(f"{name}/*.py"))
-]
+_GENERATOR = python_sources("codegen", "model", "sensor", "toolchain")
+
+_CONFIG, _CLASSIFIER = "mainsight_config.h", "mainsight_classifier.c"
 
 _building = threading.Lock()
+_sensors: dict[str, Any] = {}  # by the model's hash, which is quicker to look up than the model
 
 
 @cache
@@ -91,7 +91,9 @@ def host_flags(compiler: Compiler) -> list[str]:
 
 def library_of(model: Model) -> Any:
     with _building:
-        return _library_of(model)
+        if model.hash not in _sensors:
+            _sensors[model.hash] = ffi().dlopen(str(sensor_file(model)))
+        return _sensors[model.hash]
 
 
 def meter_library(design: Design) -> Any:
@@ -104,15 +106,16 @@ def supply_library(model: Model) -> Any:
         return _supply_library(model)
 
 
-@lru_cache(maxsize=16)
-def _library_of(model: Model) -> Any:
+def sensor_file(model: Model) -> Path:
+    """Its folder is named for its content."""
+
     def write(path: Path) -> None:
         from mainsight.codegen.library import library_sources
 
-        shutil.copy(_build(library_sources(model), Compiler.ZIG), path)
+        shutil.copy(_build_sensor(library_sources(model), model.hash), path)
 
     recipe = _recipe("kernels", "sensor", "host")
-    return ffi().dlopen(str(cached("sensor.so", (model.hash, recipe), write)))
+    return cached("sensor.so", (model.hash, recipe), write)
 
 
 @lru_cache(maxsize=16)
@@ -140,8 +143,24 @@ def _supply_library(model: Model) -> Any:
 
 
 def _build(sources: Sources, compiler: Compiler, bridge: str = "host") -> Path:
-    bridged = {**sources, **read_folder(data_folder("c_core") / bridge)}
-    return build(bridged, "sensor.so", host_flags(compiler), compiler=compiler)
+    return build(_bridged(sources, bridge), "sensor.so", host_flags(compiler), compiler=compiler)
+
+
+def _build_sensor(sources: Sources, model_hash: str) -> Path:
+    """Models that differ only in their neurons and names share all the code but the classifier."""
+    if not _IS_LINUX_64:  # zig joins object files into one only in the ELF format
+        return _build(sources, Compiler.ZIG)
+    shared = {name: text.replace(model_hash, "") for name, text in _bridged(sources).items()}
+    shared[_CONFIG] = re.sub(r"#define MAINSIGHT_CLASS_NAME_BYTES .*", "", shared[_CONFIG])
+    own = {name: text for name, text in shared.items() if name.endswith(".h")}
+    own[_CLASSIFIER] = shared.pop(_CLASSIFIER)
+    flags = host_flags(Compiler.ZIG)
+    core = build(shared, "core.o", ["-r", *(flag for flag in flags if flag != "-shared")])
+    return build(own, "sensor.so", [str(core), *flags])
+
+
+def _bridged(sources: Sources, bridge: str = "host") -> Sources:
+    return {**sources, **read_folder(data_folder("c_core") / bridge)}
 
 
 def _recipe(templates: str, *core: str) -> object:

@@ -41,6 +41,13 @@ def cached(name: str, inputs: object, write: Callable[[Path], object]) -> Path:
     return path
 
 
+def python_sources(*packages: str) -> str:
+    """A hash of their code. Take it on import, so that it describes the code that runs."""
+    root = Path(__file__).parents[1]
+    files = (path for name in packages for path in sorted((root / name).rglob("*.py")))
+    return _hash(b"".join(map(Path.read_bytes, files)))
+
+
 def _sound_file(entry: Path, name: str) -> Path | None:
     return next(filter(_is_sound, sorted(folder / name for folder in entry.glob("*"))), None)
 

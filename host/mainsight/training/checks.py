@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mainsight.arrays import Floats
+from mainsight.arrays import Codes
 from mainsight.model.model import Model
 from mainsight.model.network import Group
 from mainsight.model.sizes import sizes_of
@@ -15,6 +15,7 @@ from mainsight.signals.adc import draw_codes
 from mainsight.signals.disturbances import unsettled
 from mainsight.signals.supply import draw_supply
 from mainsight.training.fit import answers, points_of
+from mainsight.training.kept import Arrays, kept_arrays
 from mainsight.training.measure import Examples
 
 _SUPPLIES = 300
@@ -41,20 +42,26 @@ class Change:
 
 
 def false_alarms(model: Model, seed: int) -> FalseAlarms:
-    found: Counter[str] = Counter()
-    for number in range(_SUPPLIES):
-        rng = np.random.default_rng([seed, number, 1])
-        supply = draw_supply(
-            rng, model.rate_hz, model.line_hz, _SECONDS, thd=rng.uniform(0, 0.05), farthest=0.03
-        )
-        found.update(event_types(model, rng, unsettled(rng, supply, 0.2, 0.07).samples))
+    def draw() -> Arrays:
+        return {"codes": np.array([_healthy_codes(model, seed, n) for n in range(_SUPPLIES)])}
+
+    supplies = kept_arrays("healthy", (model.design, seed), draw)["codes"]
+    found = Counter(name for codes in supplies for name in event_types(model, codes))
     return FalseAlarms(_SUPPLIES, dict(sorted(found.items())))
 
 
-def event_types(model: Model, rng: np.random.Generator, samples: Floats) -> set[str]:
-    """That per-unit samples raise on a calibrated sensor, through an imperfect ADC."""
+def _healthy_codes(model: Model, seed: int, number: int) -> Codes:
+    rng = np.random.default_rng([seed, number, 1])
+    supply = draw_supply(
+        rng, model.rate_hz, model.line_hz, _SECONDS, thd=rng.uniform(0, 0.05), farthest=0.03
+    )
+    return draw_codes(rng, unsettled(rng, supply, 0.2, 0.07).samples, model.adc_bits)
+
+
+def event_types(model: Model, codes: Codes) -> set[str]:
+    """Those that the codes raise on a calibrated sensor."""
     sensor = Sensor(model, sizes_of(model.design).nominal_level)
-    events = sensor.process(draw_codes(rng, samples, model.adc_bits), finish=True).events
+    events = sensor.process(codes, finish=True).events
     return {model.classes[index] for index in events[:, EVENT_FIELDS.index("type")]}
 
 

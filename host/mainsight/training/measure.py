@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -31,6 +32,11 @@ Features = NDArray[np.int16]
 Labels = NDArray[np.str_]
 
 
+@cache
+def _columns(names: tuple[str, ...]) -> NDArray[np.intp]:
+    return np.array([list(FEATURES).index(name) for name in names], np.intp)
+
+
 @dataclass(frozen=True)
 class Examples:
     """What one group's network learns from."""
@@ -50,7 +56,7 @@ class Examples:
         return cls(*map(np.concatenate, columns))
 
     def columns(self, names: Sequence[str]) -> Floats:
-        return self.features[:, [list(FEATURES).index(name) for name in names]].astype(float)
+        return self.features[:, _columns(tuple(names))].astype(float)
 
 
 @dataclass(frozen=True)
@@ -87,9 +93,16 @@ def _with_inputs(network: Network | None, group: Group, features: Sequence[str])
     return replace(network, inputs=network.inputs + added, neurons=neurons)
 
 
+def with_every_feature(model: Model) -> Model:
+    """It finds the same events. Such models share most of a build, so a new one runs at once."""
+    return model.with_networks(
+        *(_with_inputs(own, own.group, usable_features(own.group)) for own in model.networks)
+    )
+
+
 def _spread(model: Model, rows: NDArray[np.integer]) -> Features:
     features = np.zeros((len(rows), len(FEATURES)), np.int16)
-    features[:, [list(FEATURES).index(name) for name in model.features]] = rows
+    features[:, _columns(model.features)] = rows
     return features
 
 
@@ -112,9 +125,7 @@ class Meter:
 
     def verdicts(self, blocks: Iterable[Codes], level: int) -> dict[Group, Verdicts]:
         model, sensor = self.model, Sensor(self.model, level)
-        parts = [sensor.process(codes, verdicts=True).verdicts for codes in blocks]
-        parts.append(sensor.process(np.empty(0, np.uint16), finish=True, verdicts=True).verdicts)
-        rows = np.concatenate(parts)
+        rows = np.concatenate([found.verdicts for found in sensor.play(blocks, verdicts=True)])
         groups, times, labels, sizes, strengths = rows[:, : len(VERDICT_FIELDS)].T
         every = Verdicts(
             _spread(model, rows[:, len(VERDICT_FIELDS) :]),

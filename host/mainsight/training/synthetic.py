@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.random import Generator
 
 from mainsight.interrupts import ignoring_interrupts
@@ -30,6 +29,8 @@ def synthetic_examples(
     meter: Meter, seed: int, signals: int = SIGNALS, progress: Progress = silent
 ) -> dict[Group, Examples]:
     """The result depends on the seed alone, not on how many cores share the work."""
+    from joblib import Parallel, delayed
+
     batches = [range(first, min(first + _BATCH, signals)) for first in range(0, signals, _BATCH)]
     library_of(meter.model)  # built once, before the workers ask for it
     workers = Parallel(n_jobs=-1 if len(batches) > 4 else 1, return_as="generator")

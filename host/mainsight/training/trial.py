@@ -6,6 +6,7 @@ import numpy as np
 
 from mainsight.model.model import Model
 from mainsight.signals import disturbances
+from mainsight.signals.adc import draw_codes
 from mainsight.signals.paper import paper_signals
 from mainsight.signals.supply import draw_supply, log_uniform
 from mainsight.training.checks import event_types
@@ -42,7 +43,8 @@ def try_sensor(model: Model, seed: int) -> list[Score]:
             supply = draw_supply(rng, model.rate_hz, model.line_hz, _SECONDS)
             span = rng.uniform(0.25, 0.35), rng.uniform(0.7, 0.8)
             signal = add(rng, supply, span, log_uniform(rng, least, 3 * least))
-            right += event_types(model, rng, signal.samples) - _BY_THRESHOLD == {signal.kind}
+            codes = draw_codes(rng, signal.samples, model.adc_bits)
+            right += event_types(model, codes) - _BY_THRESHOLD == {signal.kind}
         scores.append(Score(signal.kind, right, _EACH))
     return scores
 

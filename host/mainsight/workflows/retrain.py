@@ -21,6 +21,7 @@ from mainsight.training.builtin import train_sensor
 from mainsight.training.checks import Change, FalseAlarms, changes, false_alarms
 from mainsight.training.elsewhere import moved, troubles
 from mainsight.training.fit import Fit, Recipe
+from mainsight.training.kept import built_in_examples, shipped_meter
 from mainsight.training.labelled import (
     Observation,
     Plan,
@@ -30,9 +31,8 @@ from mainsight.training.labelled import (
     of_whole_windows,
     plan,
 )
-from mainsight.training.measure import Examples, Meter, untrained_model
+from mainsight.training.measure import Examples, Meter, untrained_model, with_every_feature
 from mainsight.training.own import Lessons, added_to, afresh
-from mainsight.training.synthetic import synthetic_examples
 from mainsight.workflows.cases import Case, parts_of, play_cases
 from mainsight.workflows.evaluate import Evaluation, evaluate
 
@@ -41,6 +41,7 @@ HELD_OUT_SHARE = 0.25
 MOST_CASES = 2000
 """Of one label. Past this, an even sample is used."""
 
+_LEARNED, _UNSEEN = 0, 1  # seeds of the built-in signals
 _REHEARSED_SIGNALS = 6000
 _CHECKED_SIGNALS = 1000
 _BACKGROUND_SIGNALS = 3000
@@ -93,10 +94,10 @@ def add_classes(
     _check_count(base.classes, cases)
     meter, whole = Meter(base), any(network.sees_edges for network in base.networks)
     material = _measure(cases, meter, whole, recipe, part(progress, 0.1, 0.3))
-    rehearsal = synthetic_examples(meter, recipe.seed, _REHEARSED_SIGNALS, part(progress, 0.3, 0.6))
+    rehearsal = built_in_examples(base, _LEARNED, _REHEARSED_SIGNALS, part(progress, 0.3, 0.6))
     train = partial(added_to, base, rehearsal=rehearsal, recipe=recipe)
     result = _train_twice(material, train, replaces or base, recipe.seed, part(progress, 0.6, 0.95))
-    unseen = synthetic_examples(meter, recipe.seed + 1, _CHECKED_SIGNALS, part(progress, 0.95, 1))
+    unseen = built_in_examples(base, _UNSEEN, _CHECKED_SIGNALS, part(progress, 0.95, 1))
     return replace(result, changes=changes(base, result.fit.model, unseen))
 
 
@@ -111,12 +112,10 @@ def train_afresh(
     """Networks of the user's classes alone, and of `healthy`, without which all is an event."""
     _check_count(FIXED_CLASSES, cases)
     shipped, blank = choose_model(None, design.line_hz), untrained_model(design)
-    # The shipped networks are good enough to find the disturbances on any signal chain.
-    meter = Meter(blank.with_networks(*shipped.networks))
-    material = _measure(cases, meter, recipe.paper, recipe, part(progress, 0, 0.3))
+    material = _measure(cases, shipped_meter(blank), recipe.paper, recipe, part(progress, 0, 0.3))
     background: dict[Group, Examples] = {}
     if recipe.method is Method.LVQ and not recipe.paper:
-        background = synthetic_examples(meter, recipe.seed, _BACKGROUND_SIGNALS)
+        background = built_in_examples(blank, _LEARNED, _BACKGROUND_SIGNALS)
     train = partial(afresh, blank, background=background, recipe=recipe)
     return _train_twice(material, train, replaces or shipped, recipe.seed, part(progress, 0.4, 1))
 
@@ -257,13 +256,17 @@ def _hidden(cases: Sequence[Case], plans: dict[str, Plan], model: Model, seed: i
     shapes = [case for case in cases if case.label in own]
     if not shapes:
         return []
-    scores = evaluate(_copies(shapes, plans, _MOVED_TESTS, seed, lambda _: ["shape"]), model)
+    scores = _score(_copies(shapes, plans, _MOVED_TESTS, seed, lambda _: ["shape"]), model)
     return [
         f"strong harmonics hide {label}: on supplies with 10 to 15 % THD, it is found in "
         f"{scores.classes[label].recall:.0%} of the examples."
         for label in sorted(own & scores.classes.keys())
         if scores.classes[label].recall < _USUALLY_FOUND
     ]
+
+
+def _score(cases: Sequence[Case], model: Model, progress: Progress = silent) -> Evaluation:
+    return replace(evaluate(cases, with_every_feature(model), progress), model=model.hash)
 
 
 def _is_own(label: str) -> bool:
@@ -281,11 +284,11 @@ def _train_twice(
     hidden = []
     if tested and taught:
         trial = train(taught, progress=part(progress, 0, 0.4)).model
-        held_out = evaluate(tested, trial, part(progress, 0.4, 0.45))
+        held_out = _score(tested, trial, part(progress, 0.4, 0.45))
         copies = _copies(tested, material.plans, _MOVED_TESTS, seed)
-        elsewhere = evaluate(copies, trial, part(progress, 0.45, 0.55))
+        elsewhere = _score(copies, trial, part(progress, 0.45, 0.55))
         hidden = _hidden(tested, material.plans, trial, seed)
-        previous = evaluate(tested, old, part(progress, 0.55, 0.6))
+        previous = _score(tested, old, part(progress, 0.55, 0.6))
     fit = train([found for _, found in material.taught], progress=part(progress, 0.6, 1))
-    alarms = false_alarms(fit.model, seed)
+    alarms = false_alarms(with_every_feature(fit.model), seed)
     return Retrained(fit, held_out, elsewhere, previous, alarms, [], material.warnings + hidden)
