@@ -1,15 +1,14 @@
 """The options that choose events from a store, and how an event is shown in a terminal."""
 
-import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from mainsight.cli.options import option_group
 from mainsight.errors import InputError
 from mainsight.wording import TIME_FORMS, bounds_text, details, duration_text, peak_text
 
@@ -94,23 +93,7 @@ def _filters(
     """Only its signature is used."""
 
 
-def with_filters(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command these options in place of its parameter `filters`, which gets them all."""
-    options = inspect.signature(_filters).parameters
-    parameters = [
-        one.replace(kind=one.KEYWORD_ONLY)
-        for own in inspect.signature(command).parameters.values()
-        for one in (options.values() if own.name == "filters" else [own])
-    ]
-
-    @wraps(command)
-    def run(**given: Any) -> None:
-        filters = {name: given.pop(name) for name in options}
-        command(**given, filters=filters)
-
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {one.name: one.annotation for one in parameters}
-    return run
+with_filters = option_group("filters", _filters, dict)
 
 
 def parse_ids(words: Sequence[str]) -> list[int]:

@@ -1,10 +1,45 @@
 """Options that several commands share, so that each has one name and one meaning."""
 
+import inspect
 import math
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+from mainsight.model.thresholds import STANDARD, Thresholds
+
+Command = Callable[..., None]
+
+
+def option_group(
+    name: str, declared: Command, join: Callable[..., object]
+) -> Callable[[Command], Command]:
+    """A decorator that puts the options of `declared` in place of a command's parameter `name`.
+
+    The parameter gets what `join` makes of them.
+    """
+    options = inspect.signature(declared).parameters
+
+    def decorate(command: Command) -> Command:
+        parameters = [
+            one.replace(kind=one.KEYWORD_ONLY)
+            for own in inspect.signature(command).parameters.values()
+            for one in (options.values() if own.name == name else [own])
+        ]
+
+        @wraps(command)
+        def run(**given: Any) -> None:
+            given[name] = join(**{option: given.pop(option) for option in options})
+            command(**given)
+
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {one.name: one.annotation for one in parameters}
+        return run
+
+    return decorate
 
 
 def positive(value: float | None) -> float | None:
@@ -78,3 +113,20 @@ Hysteresis = Annotated[
     float,
     typer.Option(metavar="PU", help="A sag or swell ends this far back inside its threshold."),
 ]
+
+
+def _thresholds(
+    sag: Sag = STANDARD.sag,
+    swell: Swell = STANDARD.swell,
+    interruption: Interruption = STANDARD.interruption,
+    hysteresis: Hysteresis = STANDARD.hysteresis,
+    step: Step = STANDARD.step,
+    frequency: Frequency = STANDARD.frequency,
+    unbalance: Unbalance = STANDARD.unbalance,
+) -> None:
+    """Only its signature is used."""
+
+
+with_thresholds = option_group("thresholds", _thresholds, Thresholds)
+with_threshold_values = option_group("thresholds", _thresholds, dict)
+"""Unchecked, for a command that joins some of them to those that a board has."""

@@ -10,6 +10,7 @@ from mainsight.toolchain.compiler import Compiler
 PANEL = "Boards"
 
 
+@options.with_thresholds
 def build(
     board: board_options.BoardName,
     folder: Annotated[
@@ -18,13 +19,7 @@ def build(
     model: options.ModelFile = None,
     line_hz: options.LineHz = None,
     phases: board_options.Phases = 1,
-    sag: options.Sag = STANDARD.sag,
-    swell: options.Swell = STANDARD.swell,
-    interruption: options.Interruption = STANDARD.interruption,
-    hysteresis: options.Hysteresis = STANDARD.hysteresis,
-    step: options.Step = STANDARD.step,
-    frequency: options.Frequency = STANDARD.frequency,
-    unbalance: options.Unbalance = STANDARD.unbalance,
+    thresholds: Thresholds = STANDARD,
     compiler: board_options.CompilerName = Compiler.ZIG,
     force: options.Force = False,
     json: options.Json = False,
@@ -40,7 +35,6 @@ def build(
     from mainsight.workflows.build import build
 
     chosen, loaded = load_board(board), choose_model(model, line_hz)
-    thresholds = Thresholds(sag, interruption, swell, hysteresis, step, frequency, unbalance)
     with output.progress("Building"):
         image = build(chosen, loaded, folder, phases, thresholds, compiler, force=force)
     if image.left_out:

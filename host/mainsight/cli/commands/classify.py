@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 PANEL = "Recordings"
 
 
+@options.with_thresholds
 def classify(
     files: Annotated[
         list[Path], typer.Argument(metavar="FILE...", help="Recordings, or folders of them.")
@@ -34,13 +35,7 @@ def classify(
         Path | None,
         typer.Option(metavar="IMAGE", help="Draw one recording and its events (.png, .svg, .pdf)."),
     ] = None,
-    sag: options.Sag = STANDARD.sag,
-    swell: options.Swell = STANDARD.swell,
-    interruption: options.Interruption = STANDARD.interruption,
-    hysteresis: options.Hysteresis = STANDARD.hysteresis,
-    step: options.Step = STANDARD.step,
-    frequency: options.Frequency = STANDARD.frequency,
-    unbalance: options.Unbalance = STANDARD.unbalance,
+    thresholds: Thresholds = STANDARD,
     force: options.Force = False,
     json: options.Json = False,
 ) -> None:
@@ -69,7 +64,7 @@ def classify(
         channel or (),
         nominal,
         line_hz,
-        Thresholds(sag, interruption, swell, hysteresis, step, frequency, unbalance),
+        thresholds,
     )
     failed = False
     with ExitStack() as stack:

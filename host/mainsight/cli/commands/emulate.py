@@ -12,6 +12,7 @@ from mainsight.toolchain.compiler import Compiler
 PANEL = "Boards"
 
 
+@options.with_thresholds
 def emulate(
     board: board_options.BoardName = "pico",
     file: Annotated[
@@ -32,13 +33,7 @@ def emulate(
     ] = None,
     rate: options.Rate = None,
     nominal: options.Nominal = None,
-    sag: options.Sag = STANDARD.sag,
-    swell: options.Swell = STANDARD.swell,
-    interruption: options.Interruption = STANDARD.interruption,
-    hysteresis: options.Hysteresis = STANDARD.hysteresis,
-    step: options.Step = STANDARD.step,
-    frequency: options.Frequency = STANDARD.frequency,
-    unbalance: options.Unbalance = STANDARD.unbalance,
+    thresholds: Thresholds = STANDARD,
     compiler: board_options.CompilerName = Compiler.ZIG,
     real_time: Annotated[
         bool, typer.Option("--real-time", help="Play no faster than a real board would sample.")
@@ -59,7 +54,6 @@ def emulate(
     from mainsight.workflows.emulate import choose_playback, emulate
 
     chosen = load_board(board)
-    thresholds = Thresholds(sag, interruption, swell, hysteresis, step, frequency, unbalance)
     settings = Settings.of(model, channel or (), nominal, line_hz)
     playback = choose_playback(chosen, file, settings, rate, phases)
     with output.progress("Building"):

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mainsight.cli import board_options, options, output
-from mainsight.model.thresholds import STANDARD
 from mainsight.toolchain.compiler import Compiler
 
 if TYPE_CHECKING:
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
 PANEL = "Boards"
 
 
+@options.with_threshold_values
 def flash(
     context: typer.Context,
     board: Annotated[
@@ -26,13 +26,8 @@ def flash(
     model: options.ModelFile = None,
     line_hz: options.LineHz = None,
     phases: board_options.Phases = 1,
-    sag: options.Sag = STANDARD.sag,
-    swell: options.Swell = STANDARD.swell,
-    interruption: options.Interruption = STANDARD.interruption,
-    hysteresis: options.Hysteresis = STANDARD.hysteresis,
-    step: options.Step = STANDARD.step,
-    frequency: options.Frequency = STANDARD.frequency,
-    unbalance: options.Unbalance = STANDARD.unbalance,
+    *,
+    thresholds: dict[str, float],
     port: Annotated[
         str | None, typer.Option("--port", metavar="PORT", help="The board's serial port.")
     ] = None,
@@ -63,14 +58,12 @@ def flash(
         source = context.get_parameter_source(name)
         return source is not None and source.name == "COMMANDLINE"
 
-    values = {"sag": sag, "swell": swell, "interruption": interruption, "hysteresis": hysteresis}
-    values |= {"step": step, "frequency": frequency, "unbalance": unbalance}
     flashed = flash(
         board,
         model=model,
         line_hz=line_hz,
         phases=phases if given("phases") else None,
-        thresholds={name: value for name, value in values.items() if given(name)},
+        thresholds={name: value for name, value in thresholds.items() if given(name)},
         port=port,
         drive=drive,
         store=store,

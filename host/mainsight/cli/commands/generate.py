@@ -9,6 +9,7 @@ from mainsight.model.thresholds import STANDARD, Thresholds
 PANEL = "Models"
 
 
+@options.with_thresholds
 def generate(
     folder: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="Where to write the library.")
@@ -26,13 +27,7 @@ def generate(
         ),
     ] = False,
     phases: Annotated[int, typer.Option(metavar="N", help="How many the link senses.")] = 1,
-    sag: options.Sag = STANDARD.sag,
-    swell: options.Swell = STANDARD.swell,
-    interruption: options.Interruption = STANDARD.interruption,
-    hysteresis: options.Hysteresis = STANDARD.hysteresis,
-    step: options.Step = STANDARD.step,
-    frequency: options.Frequency = STANDARD.frequency,
-    unbalance: options.Unbalance = STANDARD.unbalance,
+    thresholds: Thresholds = STANDARD,
 ) -> None:
     """Write the sensor as a C99 library for your own firmware.
 
@@ -48,7 +43,6 @@ def generate(
     from mainsight.workflows.generate import generate
 
     loaded = choose_model(model, line_hz)
-    thresholds = Thresholds(sag, interruption, swell, hysteresis, step, frequency, unbalance)
     with output.progress("Generating"):
         generate(loaded, folder, prefix, with_link=with_link, phases=phases, thresholds=thresholds)
     print(f"library  {folder}")
