@@ -7,7 +7,8 @@ neurons where the most is still lost.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -39,6 +40,7 @@ _TETHER = 0.005  # weight of the pull that keeps a neuron among its own points
 _COVER = 0.001  # where classes are already apart, new neurons go to points far from any
 _SCALE_RANGE = (0.25, 4.0)
 _TINY = 1e-12
+_FAR = np.float32(1e30)
 
 
 @dataclass(frozen=True)
@@ -71,9 +73,9 @@ def train_lvq(
     """Trains about `neurons` neurons: at least one for a class, and no more than it has points.
 
     `weights` says how much each point matters; by default every class matters equally. `start`
-    gives neurons and their labels to go on from. Its first `frozen` neurons stay put, and so does
-    the scale if any do. `blur` is the deviation of noise that is added to points as they are
-    drawn, which keeps borders from bending around single examples.
+    gives neurons and their labels to go on from. `blur` is the deviation of noise that is added to
+    points as they are drawn, which keeps borders from bending around single examples. The first
+    `frozen` neurons of `start` stay put; if any do, so does the scale, and nothing is blurred.
     """
     data, rng = as_points(points), np.random.default_rng(seed)
     classes = np.asarray(labels)
@@ -87,7 +89,7 @@ def train_lvq(
     if len(set(names)) == 1:
         return Classifier(initial, initial, names, np.ones(data.shape[1]))
     centre, spread = data.mean(axis=0), np.sqrt(data.var(axis=0).mean()) or 1.0
-    trainer = _Trainer(
+    trainer = (_Extender if frozen else _Trainer)(
         (data - centre) / spread, classes, mass, (initial - centre) / spread, names, frozen
     )
     schedule = zip(np.geomspace(*_STEEPNESS, _ROUNDS), np.geomspace(*_RATE, _ROUNDS), strict=True)
@@ -95,7 +97,7 @@ def train_lvq(
         if 0 < done <= _GROWING_ROUNDS:
             spare = neurons - len(trainer.names)
             trainer.grow(-(-spare // (_GROWING_ROUNDS + 1 - done)), steepness)
-        trainer.descend(float(steepness), float(rate), blur / float(spread), rng)
+        trainer.descend(_Pace(float(steepness), float(rate), blur / float(spread)), rng)
         progress((done + 1) / _ROUNDS)
     final = trainer.neurons.astype(np.float64) * spread + centre
     return Classifier(initial, final, trainer.names, trainer.scale.astype(np.float64))
@@ -121,6 +123,14 @@ def _first_neurons(
     return neurons, names
 
 
+class _Pace(NamedTuple):
+    """Of one round."""
+
+    steepness: float
+    rate: float
+    blur: float
+
+
 class _Adam:
     """Turns gradients into steps of about unit size (Kingma and Ba, 2015)."""
 
@@ -133,7 +143,8 @@ class _Adam:
         self.count += 1
         self.mean = 0.9 * self.mean + 0.1 * gradient
         # One size for a whole row, so that a step keeps the gradient's direction.
-        self.power = 0.99 * self.power + 0.01 * np.mean(gradient**2, axis=-1, keepdims=True)
+        power = np.square(gradient).sum(axis=-1, keepdims=True) / gradient.shape[-1]
+        self.power = 0.99 * self.power + 0.01 * power
         size = np.sqrt(self.power / (1 - 0.99**self.count)) + _TINY
         step: Floats = self.mean / size
         return step
@@ -151,8 +162,9 @@ class _Trainer:
         names: Integers,
         frozen: int,
     ) -> None:
-        self.points, self.labels, self.mass = points.astype(np.float32), labels, mass / mass.sum()
-        self.neurons, self.names = neurons.astype(np.float32), names
+        self.points: NDArray[Any] = points.astype(np.float32)
+        self.neurons: NDArray[Any] = neurons.astype(np.float32)
+        self.labels, self.mass, self.names = labels, mass / mass.sum(), names
         self.scale = np.ones(points.shape[1], dtype=np.float32)
         self.frozen = frozen
         self._survey()
@@ -169,9 +181,13 @@ class _Trainer:
                 pair[side, rows] = (barred[side][labels[rows]] + scores).argmin(axis=1)
         return pair, points - neurons[pair]
 
+    def _match_all(self) -> tuple[Integers, Floats]:
+        """Each point's own and rival neurons, and its squared distances from them."""
+        pair, offsets = self._match(self.points, self.labels)
+        return pair, squared_lengths(offsets)
+
     def _survey(self) -> None:
-        self.pair, offsets = self._match(self.points, self.labels)
-        own, rival = squared_lengths(offsets)
+        self.pair, (own, rival) = self._match_all()
         self.margins = (own - rival) / (own + rival + _TINY)
         # A border between two frozen neurons that is already right needs no more work.
         self.margins[(self.pair.max(axis=0) < self.frozen) & (self.margins < 0)] = -1
@@ -193,42 +209,107 @@ class _Trainer:
                 self.neurons = np.vstack([self.neurons, middle.astype(np.float32)])
                 self.names = np.append(self.names, label)
 
-    def descend(self, steepness: float, rate: float, blur: float, rng: np.random.Generator) -> None:
+    def descend(self, pace: _Pace, rng: np.random.Generator) -> None:
         """One round of mini-batches, which draws points near a border more often than the rest."""
-        interest = _sigmoid(steepness / 2 * self.margins)
+        interest = _sigmoid(pace.steepness / 2 * self.margins)
         interest += self.mass @ interest / 2 + _TINY
         chance = self.mass * interest
         steps = int(np.clip(len(self.points) // 500, 40, _STEPS))
         size = min(_BATCH, 4 * len(self.points))
         batches = rng.choice(len(chance), (steps, size), p=chance / chance.sum())
-        neuron_steps, scale_steps = _Adam(), _Adam()
-        for batch in batches:
+        self._follow(batches, 1 / interest[batches], pace, rng)
+        self._survey()
+
+    def _follow(
+        self, batches: Integers, masses: Floats, pace: _Pace, rng: np.random.Generator
+    ) -> None:
+        """Takes one step for each row of `batches`."""
+        (steepness, rate, blur), neuron_steps, scale_steps = pace, _Adam(), _Adam()
+        for batch, mass in zip(batches, masses, strict=True):
             points = self.points[batch]
             points += blur * rng.standard_normal(points.shape, np.float32)
-            by_neuron, by_scale = self._gradients(
-                points, self.labels[batch], 1 / interest[batch], steepness
-            )
-            moves = rate * neuron_steps.step(by_neuron) / self.scale
-            self.neurons[self.frozen :] -= moves[self.frozen :]
-            if not self.frozen:
-                logs = np.log(self.scale) - rate / 4 * scale_steps.step(by_scale)
-                self.scale[:] = np.clip(np.exp(logs - logs.mean()), *_SCALE_RANGE)
-        self._survey()
+            by_neuron, by_scale = self._gradients(points, self.labels[batch], mass, steepness)
+            self.neurons -= rate * neuron_steps.step(by_neuron) / self.scale
+            logs = np.log(self.scale) - rate / 4 * scale_steps.step(by_scale)
+            self.scale[:] = np.clip(np.exp(logs - logs.mean()), *_SCALE_RANGE)
 
     def _gradients(
         self, points: Floats, labels: Integers, mass: Floats, steepness: float
     ) -> tuple[Floats, Floats]:
         """Of the loss, by the scaled neurons and by the logarithms of the scale."""
         pair, offsets = self._match(points, labels)
-        own, rival = squared_lengths(offsets)
-        total = own + rival + _TINY
-        loss = _sigmoid(steepness * (own - rival) / total)
-        slope = mass * steepness * loss * (1 - loss) * 2 / total
-        by_distance = np.array([rival, -own]) / total * slope
+        by_distance = _slopes(squared_lengths(offsets), mass, steepness)
         by_scale = np.einsum("sn,snd->d", by_distance, offsets**2)
         by_distance[0] += mass * _TETHER / self.typical
         pulls = (by_distance[..., None] * offsets).reshape(-1, offsets.shape[-1])
         return -sum_by(pair.ravel(), pulls, len(self.neurons)), by_scale
+
+
+class _Extender(_Trainer):
+    """Moves a few new neurons among many frozen ones, which each point is matched to only once.
+
+    A score is a squared distance less the point's own squared length, which is the same for all.
+    """
+
+    @cached_property
+    def _nearest_frozen(self) -> tuple[Integers, Floats]:
+        old = slice(self.frozen)
+        return _nearest(self._scores(self.points, self.labels, old, self._barred(old)))
+
+    @cached_property
+    def _lengths(self) -> Floats:
+        return squared_lengths(self.points)
+
+    def _barred(self, which: slice) -> Floats:
+        is_own = self.names[which, None] == np.arange(self.labels.max() + 1)
+        barred: Floats = np.array([~is_own, is_own]) * _FAR
+        return barred
+
+    def _scores(self, points: Floats, labels: Integers, which: slice, barred: Floats) -> Floats:
+        """As (2, neurons, points): of each point's own neurons, and of its rivals."""
+        neurons = self.neurons[which]
+        scores: Floats = (barred + squared_lengths(neurons)[:, None]).take(labels, axis=2)
+        scores += -2 * neurons @ points.T
+        return scores
+
+    def _match_all(self) -> tuple[Integers, Floats]:
+        (pair, least), new = self._nearest_frozen, slice(self.frozen, None)
+        if len(self.names) > self.frozen:
+            which, best = _nearest(self._scores(self.points, self.labels, new, self._barred(new)))
+            pair, least = np.where(best < least, which + self.frozen, pair), np.minimum(best, least)
+        return pair, np.abs(least + self._lengths)
+
+    def _follow(
+        self, batches: Integers, masses: Floats, pace: _Pace, rng: np.random.Generator
+    ) -> None:
+        new, steps, masses = slice(self.frozen, None), _Adam(), masses.astype(np.float32)
+        barred, neurons = self._barred(new), self.neurons[new]
+        for batch, mass in zip(batches, masses, strict=True):
+            points, old = self.points.take(batch, axis=0), self._nearest_frozen[1].take(batch, 1)
+            scores = self._scores(points, self.labels.take(batch), new, barred)
+            least = np.minimum(scores.min(axis=1, initial=_FAR), old)
+            by_distance = _slopes(np.abs(least + self._lengths.take(batch)), mass, pace.steepness)
+            by_distance[0] += mass * (_TETHER / self.typical)
+            own, rival = (scores == least[:, None]) * by_distance[:, None]
+            pulls = own + rival
+            neurons -= pace.rate * steps.step(pulls.sum(axis=1)[:, None] * neurons - pulls @ points)
+
+
+def _nearest(distances: Floats) -> tuple[Integers, Floats]:
+    """The index and value of the least along the middle axis, where `argmin` is slow."""
+    least = distances.min(axis=1)
+    numbers = np.arange(distances.shape[1], dtype=np.int16)[:, None]
+    return ((distances == least[:, None]) * numbers).max(axis=1).astype(np.intp), least
+
+
+def _slopes(distances: Floats, mass: Floats, steepness: float) -> Floats:
+    """Of the loss, by each point's squared distances from its own neuron and its rival."""
+    own, rival = distances
+    total = own + rival + _TINY
+    loss = _sigmoid(steepness * (own - rival) / total)
+    slope = mass * steepness * loss * (1 - loss) * 2 / total
+    slopes: Floats = np.array([rival, -own]) / total * slope
+    return slopes
 
 
 def _sigmoid(values: Floats) -> Floats:

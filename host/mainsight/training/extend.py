@@ -61,8 +61,8 @@ def extend_network(
 
     # The old neurons stand in for the examples of any class that is not built in.
     known = np.vstack([points_of(old, rehearsal), np.repeat(weights_of(old), 10, axis=0)])
-    known = known[answers(old, known) != "unknown"]
     known_labels = answers(old, known)
+    known, known_labels = (column[known_labels != "unknown"] for column in (known, known_labels))
     kept = np.ones(len(known), bool)
     start, start_names = weights_of(old), [neuron.label for neuron in old.neurons]
     won = winners(known, start)
@@ -159,9 +159,13 @@ def _widened(
     likely = likely[answers(old, likely) != "healthy"]
 
     radius = _RADIUS * np.median(np.linalg.norm(steps, axis=1))
-    nearest, were = winners(known, drawn), answers(old, known)
-    claimed = squared_lengths(known - drawn[nearest]) < radius**2
-    claimed &= (were == answers(old, drawn)[nearest]) & (were != "healthy")
+    distinct = np.unique(drawn, axis=0)
+    were, called = answers(old, known), answers(old, distinct)
+    claimed = np.isin(were, np.setdiff1d(called, "healthy"))
+    if claimed.any():
+        nearest = winners(known[claimed], distinct)
+        is_near = squared_lengths(known[claimed] - distinct[nearest]) < radius**2
+        claimed[claimed] = is_near & (were[claimed] == called[nearest])
     return np.vstack([drawn, likely, known[claimed]]), claimed
 
 
