@@ -12,7 +12,7 @@ from mainsight.sensor.library import load_library
 from mainsight.signals.adc import ideal_codes
 from mainsight.signals.tour import tour
 from mainsight.training import kept
-from mainsight.training.elsewhere import moved
+from mainsight.training.elsewhere import moved, original
 from mainsight.training.labelled import Plan, Take, observe, plan, showing
 from mainsight.training.measure import Meter, with_every_feature
 from mainsight.training.synthetic import synthetic_examples
@@ -67,7 +67,7 @@ def test_a_hiss_is_found_on_strong_harmonics(added):
     cases = []
     for _ in range(30):
         take = Take([ideal_codes(novel(rng, "arcing"))], LEVEL)
-        take = moved(rng, take, added.fit.model, Plan("shape"), "shape")
+        take = moved(rng, original(take, added.fit.model), added.fit.model, Plan("shape"), "shape")
         cases.append(Case("", "arcing", "", lambda: 50, lambda _, take=take: ([take], [])))
     assert evaluate(cases, added.fit.model).classes["arcing"].recall >= 0.7
 

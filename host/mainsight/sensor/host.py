@@ -81,6 +81,8 @@ class Sensor:
         library: Any = None,
     ) -> None:
         self._model = model
+        self.samples = 0
+        """How many `process` has been given."""
         self._c = library or library_of(model)
         self._state = ffi().new("uint64_t[]", self._c.bridge_size() // 8 + 1)
         self._c.bridge_init(self._state, level or 0, _fixed(thresholds), position)
@@ -88,6 +90,7 @@ class Sensor:
     def process(self, codes: Codes, *, finish: bool = False, verdicts: bool = False) -> Reports:
         """With `finish`, the data ends after these codes, and so do running events."""
         codes = np.ascontiguousarray(codes, self._model.design.code_type)
+        self.samples += codes.size
         # A half cycle is longer than a quarter of a frame. On average it ends at most two events,
         # and has two verdicts. The end of the data can add a few of each.
         halves = 4 * (codes.size // self._model.design.frame_samples + 4)

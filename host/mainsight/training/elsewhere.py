@@ -4,8 +4,7 @@ Examples from one site share its harmonics, noise and frequency. A class that is
 on them alone looks better than it is anywhere else.
 """
 
-from dataclasses import replace
-from itertools import chain
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -32,27 +31,50 @@ def troubles(how: Plan) -> list[Group]:
     return [group for group in groups if group != how.group or how.unsteady]
 
 
-def moved(rng: Generator, take: Take, model: Model, how: Plan, trouble: Group | None) -> Take:
-    """The new supply has harmonics if its `trouble` is of the shape, or else flicker or nothing."""
-    blocks, held = iter(take.blocks), [np.empty(0, np.uint16)]
-    for block in blocks:
+@dataclass(frozen=True)
+class Original:
+    """A take in per-unit, with what is known of the supply that it was recorded on."""
+
+    take: Take
+    peak: float
+    bias: float
+    """Both in codes."""
+    wave: Floats
+    supply: Supply
+    distortion: Floats
+    """One cycle of it, at the start."""
+
+
+def original(take: Take, model: Model) -> Original | Take:
+    """A take that is too long to move is given back."""
+    held = [np.empty(0, np.uint16)]
+    for block in take.blocks:
         held.append(block)
         if sum(map(len, held)) > _LONGEST_S * model.rate_hz:
-            return replace(take, blocks=chain(held, blocks))
+            return take
     codes = np.concatenate(held)
     peak, bias = take.level / LEVEL_ONE * np.sqrt(2), codes[: model.warmup_samples].mean()
     wave = (codes - bias) / peak
     supply = _fundamental(wave, model)
+    distortion = _opening_distortion(wave, supply, model.warmup_samples)
+    return Original(take, peak, bias, wave, supply, distortion)
 
+
+def moved(
+    rng: Generator, source: Original | Take, model: Model, how: Plan, trouble: Group | None
+) -> Take:
+    """The new supply has harmonics if its `trouble` is of the shape, or else flicker or nothing."""
+    if isinstance(source, Take):
+        return source
+    take, supply, own = source.take, source.supply, source.distortion
     # What is there from the start may be the disturbance itself, and then it must stay.
-    own = _opening_distortion(wave, supply, model.warmup_samples)
     stays = how.throughout or rms(own) > 1.2 * _HEALTHY_THD * rms(SINE)
     thd = rng.uniform(0, _HEALTHY_THD / 2 if stays else _HEALTHY_THD)
     if trouble == "shape":
         thd = rng.uniform(0.1, 0.15)
     order = min(_HIGHEST_ORDER, model.design.frame_samples // 4)
     change = draw_harmonics(rng, thd, order) - (0 if stays else own)
-    wave += supply.level * supply.repeat(change)
+    wave = source.wave + supply.level * supply.repeat(change)
     if trouble == "modulation":
         wave *= 1 + rng.uniform(0.02, 0.05) * np.sin(2 * np.pi * rng.uniform(5, 25) * supply.time_s)
 
@@ -60,7 +82,7 @@ def moved(rng: Generator, take: Take, model: Model, how: Plan, trouble: Group | 
     wave = resampled(wave, 1 / speed, None) * rng.uniform(0.99, 1.01)
     wave += rng.normal(0, rms(SINE) * 10 ** (-rng.uniform(36, 60) / 20), wave.size)
     span_s = take.span_s[0] / speed, take.span_s[1] / speed
-    return replace(take, blocks=[_codes(wave * peak + bias, model)], span_s=span_s)
+    return replace(take, blocks=[_codes(wave * source.peak + source.bias, model)], span_s=span_s)
 
 
 def _fundamental(wave: Floats, model: Model) -> Supply:
@@ -87,7 +109,8 @@ def _opening_distortion(wave: Floats, supply: Supply, count: int) -> Floats:
     whole = turns < turns[0] + np.floor(turns[-1] - turns[0])
     rest = (wave[:count] / np.maximum(supply.level[:count], 0.1) - np.sin(2 * np.pi * turns))[whole]
     orders = np.arange(_HIGHEST_ORDER + 1)
-    lines = np.exp(-2j * np.pi * np.outer(orders, turns[whole])) @ rest / max(rest.size, 1)
+    powers = np.vander(np.exp(-2j * np.pi * turns[whole]), orders.size, increasing=True)
+    lines = rest @ powers / max(rest.size, 1)
     lines[(orders < 2) | (orders * 2 * supply.line_hz >= supply.rate_hz)] = 0
     return np.fft.irfft(lines, SINE.size, norm="forward")
 

@@ -40,6 +40,7 @@ class Take:
     """An unbroken run of one channel's ADC codes, beginning with a warm-up."""
 
     blocks: Iterable[Codes]
+    """They can be gone through more than once."""
     level: int
     span_s: tuple[float, float] = (0, math.inf)
     """Where the labelled disturbance is known to lie, from the first code."""

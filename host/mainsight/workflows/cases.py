@@ -3,7 +3,7 @@
 import re
 import statistics
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from mainsight.adc import LEVEL_ONE
 from mainsight.arguments import Names, as_names
+from mainsight.arrays import Codes
 from mainsight.errors import InputError
 from mainsight.model.model import Model
 from mainsight.model.network import FIXED_CLASSES, check_label
@@ -48,6 +49,15 @@ class Case:
     line_hz: Callable[[], int]
     open: Callable[[Model], tuple[list[Take], list[str]]]
     """Gives the codes that this model's sensor would see, and what limits trust in them."""
+
+
+@dataclass(frozen=True)
+class _Blocks:
+    feed: Feed
+    stretch: range
+
+    def __iter__(self) -> Iterator[Codes]:
+        return self.feed.blocks(self.stretch)
 
 
 def find_cases(
@@ -198,7 +208,7 @@ def _takes_of(analysis: Analysis, nominal: float | None = None) -> list[Take]:
     surveys = [replace(one, nominal=nominal or one.nominal) for one in analysis.survey.channels]
     feeds = [Feed(one, analysis.recording.rate_hz, analysis.model, fitted=False) for one in surveys]
     return [
-        Take(feed.blocks(stretch), feed.level, rms_only=analysis.rms_only)
+        Take(_Blocks(feed, stretch), feed.level, rms_only=analysis.rms_only)
         for feed in feeds
         for stretch in feed.stretches
     ]

@@ -153,11 +153,8 @@ def _classes_in(take: Take, model: Model, wanted: set[str]) -> set[str]:
 
 def _events(take: Take, model: Model) -> tuple[list[Event], float]:
     """Those in the take's span, and how long the sensor watched."""
-    sensor, rows, samples = Sensor(model, take.level), [], -model.warmup_samples
-    for codes in take.blocks:
-        rows += sensor.process(codes).events.tolist()
-        samples += codes.size
-    rows += sensor.process(np.empty(0, np.uint16), finish=True).events.tolist()
+    sensor = Sensor(model, take.level)
+    rows = [row for reports in sensor.play(take.blocks) for row in reports.events.tolist()]
     from_first_code = Source(offset_s=model.warmup_samples / model.rate_hz)
     first_s, last_s = take.span_s[0] - _SLACK_S, take.span_s[1] + _SLACK_S
     events = [
@@ -166,7 +163,7 @@ def _events(take: Take, model: Model) -> tuple[list[Event], float]:
         if event.start_s < last_s and event.start_s + event.duration_s > first_s
         if event.type in RMS_TYPES or not take.rms_only
     ]
-    return events, samples / model.rate_hz
+    return events, (sensor.samples - model.warmup_samples) / model.rate_hz
 
 
 def _name(event: Event, wanted: set[str]) -> str:

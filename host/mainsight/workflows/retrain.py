@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import cycle
 from zlib import crc32
 
@@ -19,7 +19,7 @@ from mainsight.model.rules import BUILT_IN_CLASSES
 from mainsight.progress import Progress, part, silent
 from mainsight.training.builtin import train_sensor
 from mainsight.training.checks import Change, FalseAlarms, changes, false_alarms
-from mainsight.training.elsewhere import moved, troubles
+from mainsight.training.elsewhere import Original, moved, original, troubles
 from mainsight.training.fit import Fit, Recipe
 from mainsight.training.kept import built_in_examples, shipped_meter
 from mainsight.training.labelled import (
@@ -247,7 +247,12 @@ def _open_elsewhere(
     case: Case, how: Plan, seeds: Sequence[int], trouble: Group | None, model: Model
 ) -> tuple[list[Take], list[str]]:
     rng = np.random.default_rng(seeds)
-    return [moved(rng, take, model, how, trouble) for take in case.open(model)[0]], []
+    return [moved(rng, take, model, how, trouble) for take in _originals(case, model)], []
+
+
+@lru_cache(maxsize=4)  # a case's copies follow each other
+def _originals(case: Case, model: Model) -> list[Original | Take]:
+    return [original(take, model) for take in case.open(model)[0]]
 
 
 def _hidden(cases: Sequence[Case], plans: dict[str, Plan], model: Model, seed: int) -> list[str]:
