@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+from mainsight.arguments import StrPath
 from mainsight.errors import InputError, explained
 from mainsight.progress import Progress, silent
 from mainsight.recordings.recording import Recording, check_rate
@@ -25,6 +26,7 @@ _PARTS = (".dat", ".hdr", ".inf")  # of a COMTRADE record, beside its .cfg
 _CLUTTER = re.compile(
     r"(^|/)(\.(git|hg|svn)/|\._|\.DS_Store$|events\.jsonl$|Thumbs\.db$|desktop\.ini$)"
 )
+_HIDDEN = re.compile(r"(^|/)(\.|~\$)")
 _MOST_NAMED = 50
 
 
@@ -52,30 +54,44 @@ def read(
 
 def find_recordings(folder: Path) -> list[Path]:
     """The recordings in and under `folder`, in order. A COMTRADE pair counts once."""
-    paths = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.suffix.lower() in SUFFIXES
-        and path.is_file()
-        and path.stem.lower() not in ("readme", "license", "licence", "notes")
-        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
-    ]
-    return once_each(paths)
+    return once_each([folder / name for name, entry in _files(folder) if _is_taken(name, entry)])
+
+
+def _files(folder: StrPath, prefix: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
+    """Each with its path from `folder`, in order. A link to a folder is not followed."""
+    try:
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: os.path.normcase(entry.name))
+    except (PermissionError, FileNotFoundError, NotADirectoryError):
+        return
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            yield from _files(entry.path, f"{prefix}{entry.name}/")
+        else:
+            yield prefix + entry.name, entry
+
+
+def _is_taken(name: str, entry: os.DirEntry[str]) -> bool:
+    stem, _, suffix = entry.name.lower().rpartition(".")
+    return (
+        f".{suffix}" in SUFFIXES
+        and stem not in ("", "readme", "license", "licence", "notes")
+        and not _HIDDEN.search(name)
+        and (Path(entry).is_file() if entry.is_symlink() else entry.is_file())
+    )
 
 
 def skipped_in(paths: Iterable[Path]) -> list[str]:
     """A warning for each folder among `paths` in which `find_recordings` passes over files."""
     warnings = []
     for folder in filter(Path.is_dir, paths):
-        taken = set(find_recordings(folder))
-        records = {str(p.with_suffix("")).lower() for p in taken if p.suffix.lower() == ".cfg"}
+        is_taken = {name: _is_taken(name, entry) for name, entry in _files(folder)}
+        records = [name.lower() for name, taken in is_taken.items() if taken]
+        parts = {name[:-4] + part for name in records if name.endswith(".cfg") for part in _PARTS}
         skipped = [
-            str(path.relative_to(folder))
-            for path in sorted(folder.rglob("*"))
-            if path not in taken
-            and (path.is_symlink() or not path.is_dir())
-            and not (path.suffix.lower() in _PARTS and str(path.with_suffix("")).lower() in records)
-            and not _CLUTTER.search(path.relative_to(folder).as_posix())
+            str(Path(name))
+            for name, taken in is_taken.items()
+            if not (taken or name.lower() in parts or _CLUTTER.search(name))
         ]
         more = f" and {len(skipped) - _MOST_NAMED:,} more" * (len(skipped) > _MOST_NAMED)
         if skipped:

@@ -108,6 +108,8 @@ def is_voltage(channel: Channel) -> bool:
 
 def phase_sets(recording: Recording) -> dict[Channel, list[Channel]]:
     """For each voltage that the file names as one of a set of phases, all of that set."""
+    if len(recording.channels) < 2:
+        return {}
     voltages = phase_voltages(recording)
     sets = _lettered_sets(voltages)
     others = [c for c in voltages if c not in sets and (is_phase(c) or is_line_to_line(c))]

@@ -15,6 +15,9 @@ _LEAST = 0.015  # of the fundamental; noise at 20 dB puts 0.01 into each order
 _LEAST_SHARE = 0.1  # of the largest
 _LEAST_OF_WAVE = 0.25  # in the fundamental; with less, the line is dead
 _NONE = np.zeros(1)
+_STEADY_FIELDS = [
+    WINDOW_FIELDS.index(name) for name in ("start", "distortion", "rms_min", "rms_max", "labels[1]")
+]
 
 
 def largest_orders(parts: Iterable[ArrayLike], rate_hz: float, line_hz: int) -> tuple[int, ...]:
@@ -28,13 +31,10 @@ def largest_orders(parts: Iterable[ArrayLike], rate_hz: float, line_hz: int) -> 
 def steady_distortion(windows: NDArray[np.int64], model: ModelInfo, source: Source) -> Floats:
     """The start in seconds and the distortion of each window that has one live level and no
     transient."""
-    start, distortion, lowest, highest, transient = (
-        windows[:, WINDOW_FIELDS.index(name)]
-        for name in ("start", "distortion", "rms_min", "rms_max", "labels[1]")
-    )
+    start, distortion, lowest, highest, transient = windows.T[_STEADY_FIELDS]
     start_s = source.offset_s + (start - model.warmup_samples) / model.rate_hz
     steady = (highest < 1.2 * lowest) & (lowest > PU / 5) & (transient == 0)
-    return np.column_stack([start_s[steady], distortion[steady]])
+    return np.compress(steady, np.array([start_s, distortion]).T, axis=0)
 
 
 def _ratios(wave: Floats, cycle: float) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 
@@ -34,7 +35,13 @@ class Outcome:
     """Whether the error is only that the inputs hold hum, which leaves no events to miss."""
     in_doubt: bool = False
     """Whether a channel's nominal level is."""
-    disturbances: Sequence[Located] = ()
+    supplies: Sequence[tuple[Sequence[Event], Supply]] = ()
+    """Each with its events."""
+
+    @cached_property
+    def disturbances(self) -> list[Located]:
+        found = (one for events, supply in self.supplies for one in located(events, supply))
+        return sorted(found, key=lambda one: one.worst.disturbance or 0)
 
 
 def classify_files(
@@ -59,7 +66,6 @@ def classify_files(
             windows = analysis.windows() if find_windows else iter(())
             warnings = analysis.warnings()
             supplies = analysis.supplies(part(progress, 0.4, 1)) if find_events else []
-            found = [one for s in supplies for one in _located(analysis, s.feeds, s.events)]
             return Outcome(
                 path,
                 analysis.levels(),
@@ -70,7 +76,7 @@ def classify_files(
                 windows if stream else list(windows),
                 analysis if keep_analysis else None,
                 in_doubt=any(found.doubt for found in analysis.survey.channels),
-                disturbances=sorted(found, key=lambda one: one.worst.disturbance or 0),
+                supplies=[(one.events, _described(analysis, one.feeds)) for one in supplies],
             )
         except OnlyHumError as error:
             return Outcome(path, error=str(error), idle=True)
@@ -90,12 +96,12 @@ def classify_files(
     return on_every_core(paths, work, in_process if portable else None, progress)
 
 
-def _located(analysis: Analysis, feeds: Sequence[Feed], events: Sequence[Event]) -> list[Located]:
+def _described(analysis: Analysis, feeds: Sequence[Feed]) -> Supply:
     surveys = [feed.survey for feed in feeds]
     three = analysis.three_phase.get(surveys[0].number)
     names = three.names if three else [found.channel.name for found in surveys]
     volts = [found.nominal * volts_in(found.channel.unit) for found in surveys]
-    described = Supply(
+    return Supply(
         str(analysis.recording.path),
         len(surveys),
         analysis.model.line_hz,
@@ -104,7 +110,6 @@ def _located(analysis: Analysis, feeds: Sequence[Feed], events: Sequence[Event])
         secondary=any(found.channel.secondary for found in surveys),
         inputs=tuple(found.number for found in surveys),
     )
-    return located(events, described)
 
 
 def _is_long(path: Path) -> bool:

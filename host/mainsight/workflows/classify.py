@@ -122,11 +122,10 @@ class Analysis:
             name, offset_s = feed.survey.channel.name, stretch.start / feed.rate_hz
             source = replace(self._source([feed]), channel=name, offset_s=offset_s)
             sensor = Sensor(feed.model, feed.level, self.settings.thresholds)
-            for codes in feed.blocks(stretch):
-                yield source, sensor.process(codes)
-                done += codes.size
-                progress(min(done / length, 1))
-            yield source, sensor.process(np.empty(0, np.uint16), finish=True)
+            for reports in sensor.play(feed.blocks(stretch)):
+                yield source, reports
+                progress(min((done + sensor.samples) / length, 1))
+            done += sensor.samples
 
     def events(self, progress: Progress = silent) -> list[Event]:
         """In order of time."""
