@@ -94,6 +94,7 @@ void mainsight_meter_expect(mainsight_meter_t *meter, uint32_t frequency_uhz) {
         (UINT64_C(1000000) * MAINSIGHT_METER_RATE_HZ << 16) / within(1, UINT32_MAX, frequency_uhz);
     mainsight_lock_set(&meter->lock, (uint32_t)within(0, UINT32_MAX, period));
     meter->lock.acquiring = meter->warmup = 0;
+    begin_stream(meter); /* the running slice could be longer than a slice of this period */
 }
 
 /* A sag's edges give up to two windows in a row a mean that is not bias. So the bias moves only
@@ -187,8 +188,8 @@ static MAINSIGHT_INLINE uint32_t square_of(int32_t sample, int32_t bias) {
  * cycle ago then gives the RMS. */
 static void mark(mainsight_meter_t *meter) {
     mainsight_stream_t *const stream = &meter->stream;
-    const uint32_t fraction = stream->time >> (TIME_BITS - 8);
-    const uint32_t square = square_of(stream->samples[TAPS - 1], whole_bias(meter));
+    const uint32_t fraction = stream->time >> (TIME_BITS - 8) & 255;
+    const uint32_t square = square_of(stream->samples[stream->filled - 1], whole_bias(meter));
     const uint32_t energy = stream->energy - (square >> 8) * (256 - fraction); /* wraps */
     const uint32_t time = ((uint32_t)meter->position << 8) + fraction;         /* wraps */
     mainsight_mark_t *const before = &stream->marks[stream->slice];
@@ -222,10 +223,12 @@ static MAINSIGHT_NOINLINE void end_slice(mainsight_meter_t *meter) {
     lock->cosine += sum * sine[MAINSIGHT_SINE_STEPS / 4] >> 4;
     stream->cycle_sum += sum;
 
-    move_taps(stream->samples, stream->samples + stream->filled - TAPS);
-    stream->filled = TAPS;
     stream->time += MAINSIGHT_SLICE_POINTS * lock->period;
-    stream->time &= (UINT32_C(1) << TIME_BITS) - 1;
+    if (stream->slice % 2 == 1) { /* `samples` has room for two slices */
+        move_taps(stream->samples, stream->samples + stream->filled - TAPS);
+        stream->filled = TAPS;
+        stream->time &= (UINT32_C(1) << TIME_BITS) - 1;
+    }
     mark(meter);
     stream->slice = (stream->slice + 1) & (SLICES - 1);
     if (stream->slice == 0) {
@@ -270,7 +273,7 @@ static void take(mainsight_meter_t *meter, const uint16_t *codes, size_t count) 
             keep_code((uint32_t)mainsight_min(codes[i], TOP_CODE), sample + i);
         }
     }
-    stream->filled = (uint16_t)(stream->filled + count);
+    stream->filled += (uint32_t)count;
     meter->position += count;
     size_t to_tick = MAINSIGHT_METER_TICK - (size_t)stream->tick_filled;
     for (; to_tick <= (size_t)(end - sample); to_tick = MAINSIGHT_METER_TICK) {
@@ -279,15 +282,16 @@ static void take(mainsight_meter_t *meter, const uint16_t *codes, size_t count) 
         mainsight_flicker_tick(meter);
     }
     add_squares(stream, sample, end, bias);
-    stream->tick_filled = (uint8_t)(MAINSIGHT_METER_TICK - to_tick + (size_t)(end - sample));
+    stream->tick_filled = (uint32_t)(MAINSIGHT_METER_TICK - to_tick + (size_t)(end - sample));
 }
 
 /* `count` samples, inside which no interval and no ten seconds end. */
-static void run(mainsight_meter_t *meter, const mainsight_code_t *codes, size_t count) {
+static MAINSIGHT_NOINLINE void run(mainsight_meter_t *meter, const mainsight_code_t *codes,
+                                   size_t count) {
     const mainsight_stream_t *const stream = &meter->stream;
     while (count > 0) {
         const uint32_t slice_end = stream->time + MAINSIGHT_SLICE_POINTS * meter->lock.period;
-        const size_t to_slice = (size_t)(slice_end >> TIME_BITS) + TAPS - stream->filled;
+        const size_t to_slice = (size_t)((slice_end >> TIME_BITS) + TAPS - stream->filled);
         const size_t chunk = count < to_slice ? count : to_slice;
 #if MAINSIGHT_METER_ZOOMS
         uint16_t narrow[MAINSIGHT_METER_CAPACITY];

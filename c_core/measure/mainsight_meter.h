@@ -34,7 +34,7 @@ bool mainsight_meter_configure(mainsight_meter_t *meter,
 void mainsight_meter_schedule(mainsight_meter_t *meter, uint64_t end, uint64_t length);
 
 /* Spares the warm-up, for codes that are known to centre on mid-scale and to have this frequency.
- */
+ * The running window is dropped, and the flickermeter starts afresh. */
 void mainsight_meter_expect(mainsight_meter_t *meter, uint32_t frequency_uhz);
 
 /* Does all the measuring. Results do not depend on how the codes are cut into calls. Codes above

@@ -1,8 +1,8 @@
 /* The symmetrical components of three fundamentals, and how their inputs are wired. */
 #include "mainsight_meter_stages.h"
 
-#define THIRD (MAINSIGHT_TURN / 3)
-#define LEAST_POWER (UINT64_C(3277) * 3277) /* 0.05 pu, squared */
+#define HALF_ROOT_3 14189                       /* Q14 */
+#define LEAST_POWER (UINT64_C(9) * 3277 * 3277) /* three times 0.05 pu, squared */
 #define LEAST_LIVE (MAINSIGHT_METER_ONE / 5)
 #define LEAST_PLUGGED ((int32_t)MAINSIGHT_METER_ONE / 20)
 #define UNPLUGGED 4 /* phasors in a row with an input under that */
@@ -23,22 +23,47 @@ static void to_vectors(const mainsight_phasor_t *phases, mainsight_complex_t *ve
         reference = phases[i].rms > reference->rms ? &phases[i] : reference;
     }
     for (int i = 0; i < 3; i++) {
-        const int32_t angle = reference->period > 0 ? angle_from(reference, &phases[i]) : 0;
-        const mainsight_complex_t size = {(int32_t)phases[i].rms, 0};
-        vectors[i] = mainsight_rotate(size, mainsight_unit(angle));
+        const bool apart = reference != &phases[i] && reference->period > 0;
+        const mainsight_complex_t unit =
+            mainsight_unit(apart ? angle_from(reference, &phases[i]) : 0);
+        const int32_t rms = (int32_t)phases[i].rms;
+        vectors[i] = (mainsight_complex_t){mainsight_times_q14(rms, unit.real),
+                                           mainsight_times_q14(rms, unit.imaginary)};
     }
 }
 
-/* The square of their sum, after each is turned by `turn` more than the one before. */
-static uint64_t sum_of(const mainsight_complex_t *vectors, int32_t turn, int reversed) {
+/* Turns round the vector of the `reversed` input, which counts from 1. */
+static mainsight_complex_t mended(const mainsight_complex_t *vectors, int i, int reversed) {
+    const int32_t sign = i + 1 == reversed ? -1 : 1;
+    return (mainsight_complex_t){sign * vectors[i].real, sign * vectors[i].imaginary};
+}
+
+/* The square of their sum. */
+static uint64_t zero_of(const mainsight_complex_t *vectors, int reversed) {
     mainsight_complex_t sum = {0, 0};
-    for (int32_t i = 0; i < 3; i++) {
-        const int32_t angle = i * turn + (i + 1 == reversed ? MAINSIGHT_TURN / 2 : 0);
-        const mainsight_complex_t turned = mainsight_rotate(vectors[i], mainsight_unit(angle));
-        sum.real += turned.real;
-        sum.imaginary += turned.imaginary;
+    for (int i = 0; i < 3; i++) {
+        const mainsight_complex_t vector = mended(vectors, i, reversed);
+        sum.real += vector.real;
+        sum.imaginary += vector.imaginary;
     }
     return mainsight_norm(sum);
+}
+
+/* Turning b on by a third of a turn and c back by as much gives a - (b + c) / 2 + j(b - c) root 3 /
+ * 2. The other way round, only the last term changes its sign. */
+static void add_turning(mainsight_sequences_t *sums, const mainsight_complex_t *vectors,
+                        int reversed) {
+    const mainsight_complex_t a = mended(vectors, 0, reversed);
+    const mainsight_complex_t b = mended(vectors, 1, reversed);
+    const mainsight_complex_t c = mended(vectors, 2, reversed);
+    const mainsight_complex_t along = {a.real - ((b.real + c.real) >> 1),
+                                       a.imaginary - ((b.imaginary + c.imaginary) >> 1)};
+    const mainsight_complex_t across = {mainsight_times_q14(c.imaginary - b.imaginary, HALF_ROOT_3),
+                                        mainsight_times_q14(b.real - c.real, HALF_ROOT_3)};
+    sums->forward += mainsight_norm(
+        (mainsight_complex_t){along.real + across.real, along.imaginary + across.imaginary});
+    sums->backward += mainsight_norm(
+        (mainsight_complex_t){along.real - across.real, along.imaginary - across.imaginary});
 }
 
 /* Whether two or more are live, and all those are in line to 14 degrees, either way round. */
@@ -75,7 +100,7 @@ static void follow_wiring(mainsight_wiring_t *wiring, const mainsight_phasor_t *
     wiring->balanced = false;
     for (int reversed = 0; reversed <= 3 && lowest > LEAST_SOUND && !wiring->balanced; reversed++) {
         const bool possible = reversed == wiring->reversed || wiring->doubts == UNPLUGGED;
-        if (possible && sum_of(vectors, 0, reversed) < (uint64_t)MOST_SUM * MOST_SUM) {
+        if (possible && zero_of(vectors, reversed) < (uint64_t)MOST_SUM * MOST_SUM) {
             *wiring = (mainsight_wiring_t){MAINSIGHT_WIRING_KNOWN, (uint8_t)reversed, true, 0};
         }
     }
@@ -90,9 +115,8 @@ void mainsight_sequences_add(mainsight_sequences_t *sums, mainsight_wiring_t *wi
     to_vectors(phases, vectors);
     follow_wiring(wiring, phases, vectors);
     if (wiring->state == MAINSIGHT_WIRING_KNOWN) {
-        sums->forward += sum_of(vectors, THIRD, wiring->reversed) / 9;
-        sums->backward += sum_of(vectors, -THIRD, wiring->reversed) / 9;
-        sums->zero += sum_of(vectors, 0, wiring->reversed) / 9;
+        add_turning(sums, vectors, wiring->reversed);
+        sums->zero += zero_of(vectors, wiring->reversed);
         sums->windows++;
     }
 }

@@ -18,8 +18,8 @@
 
 /* A state-variable filter: `low` is a second-order low-pass of the input, and `band` a band-pass.
  */
-static void resonate(mainsight_resonator_t *state, const mainsight_tuning_t *tuning,
-                     int32_t input) {
+static MAINSIGHT_INLINE void resonate(mainsight_resonator_t *state,
+                                      const mainsight_tuning_t *tuning, int32_t input) {
     state->low += mainsight_times_q14(state->band, tuning->frequency);
     const int32_t high = input - state->low - mainsight_times_q14(state->band, tuning->damping);
     state->band += mainsight_times_q14(high, tuning->frequency);

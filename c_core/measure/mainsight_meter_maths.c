@@ -40,11 +40,24 @@ int32_t mainsight_angle_of(int32_t x, int32_t y) {
     return mainsight_signed_angle(angle);
 }
 
+static MAINSIGHT_NOINLINE uint64_t wide_norm(int32_t real, int32_t imaginary) {
+    return (uint64_t)((int64_t)real * real) + (uint64_t)((int64_t)imaginary * imaginary);
+}
+
 uint64_t mainsight_norm(mainsight_complex_t value) {
-    return mainsight_square(value.real) + mainsight_square(value.imaginary);
+    const int32_t real = value.real;
+    const int32_t imaginary = value.imaginary;
+    /* Most values are small, and a small core calls a function for a 64-bit product. */
+    if (MAINSIGHT_SMALL_CORE && (((real + 32768) | (imaginary + 32768)) >> 16) == 0) {
+        return (uint32_t)(real * real) + (uint32_t)(imaginary * imaginary);
+    }
+    return wide_norm(real, imaginary);
 }
 
 uint32_t mainsight_root(uint64_t value) {
+    if (value <= UINT32_MAX) {
+        return (uint32_t)mainsight_sqrt((uint32_t)value);
+    }
     uint64_t bit = UINT64_C(1) << 62;
     while (bit > value) {
         bit >>= 2;
@@ -70,6 +83,9 @@ uint32_t mainsight_root_ratio(uint64_t power, uint64_t base) {
     }
     /* The quotient is Q34. What of that shift `power` has no room for is taken off `base`. */
     int shift = 34;
+    for (; shift >= 8 && power >> 56 == 0; shift -= 8) {
+        power <<= 8;
+    }
     for (; shift > 0 && power >> 63 == 0; shift--) {
         power <<= 1;
     }

@@ -155,7 +155,7 @@ typedef struct {
     uint8_t doubts;   /* private */
 } mainsight_wiring_t;
 
-/* Summed squares of the symmetrical components, for phases in the order given. */
+/* Summed squares of three times each symmetrical component, for phases in the order given. */
 typedef struct {
     uint64_t forward, backward, zero;
     uint32_t windows;

@@ -3,7 +3,7 @@
  * Of a window of N cycles, only the bins hN - 1, hN and hN + 1 are wanted. The bins hN are the
  * spectrum of the N cycles added together. Their neighbours are the positive and negative halves of
  * the spectrum of the same sum, after the wave is multiplied by one turn for the whole window. So
- * two transforms of 128 points do the work of one of 1280. */
+ * one complex and one real transform of 128 points do the work of one of 1280. */
 #include "mainsight_meter_stages.h"
 
 #define POINTS MAINSIGHT_POINTS
@@ -33,8 +33,9 @@ static MAINSIGHT_NOINLINE void add_turned(mainsight_complex_t *turned, const int
                                           mainsight_complex_t weight) {
     MAINSIGHT_UNROLLED
     for (int i = 0; i < MAINSIGHT_SLICE_POINTS; i++) {
-        turned[i].real += points[i] * weight.real;
-        turned[i].imaginary += points[i] * weight.imaginary;
+        const int32_t point = points[i];
+        turned[i].real += point * weight.real;
+        turned[i].imaginary += point * weight.imaginary;
     }
 }
 
@@ -44,9 +45,10 @@ static MAINSIGHT_NOINLINE int32_t add_plain(mainsight_fold_t *fold, int32_t *sum
     uint32_t energy = 0;
     MAINSIGHT_UNROLLED
     for (int i = 0; i < MAINSIGHT_SLICE_POINTS; i++) {
-        sums[i] += points[i];
-        sum += points[i];
-        energy += (uint32_t)(points[i] * points[i]);
+        const int32_t point = points[i];
+        sums[i] += point;
+        sum += point;
+        energy += (uint32_t)(point * point);
     }
     fold->energy += energy;
     return sum;
@@ -65,42 +67,93 @@ int32_t mainsight_fold_slice(mainsight_fold_t *fold, const mainsight_stream_t *s
     return add_plain(fold, fold->sums + first, points);
 }
 
+/* The Q14 unit that turns backward by `step` entries of the table of sines. */
+static mainsight_complex_t backward(size_t step) {
+    return (mainsight_complex_t){mainsight_sines[step + MAINSIGHT_SINE_STEPS / 4],
+                                 -mainsight_sines[step]};
+}
+
+/* Puts the sum of each value and the one `span` later into the first, and their difference into the
+ * second. */
+static MAINSIGHT_NOINLINE void add_and_subtract(mainsight_complex_t *a,
+                                                const mainsight_complex_t *end, size_t span) {
+    do {
+        const mainsight_complex_t *const middle = a + span;
+        mainsight_complex_t *b = a + span;
+        do {
+            const mainsight_complex_t sum = {a->real + b->real, a->imaginary + b->imaginary};
+            *b = (mainsight_complex_t){a->real - b->real, a->imaginary - b->imaginary};
+            *a = sum;
+            b++;
+        } while (++a != middle);
+        a = b;
+    } while (a != end);
+}
+
+/* Turns every `stride`th of `count` values. */
+static MAINSIGHT_NOINLINE void turn(mainsight_complex_t *values, size_t count, size_t stride,
+                                    mainsight_complex_t unit) {
+    for (size_t i = 0; i < count; i += stride) {
+        values[i] = mainsight_rotate(values[i], unit);
+    }
+}
+
 /* A radix-2 FFT in place, which leaves bin k where `bin` finds it. */
-static void transform(mainsight_complex_t *values) {
-    for (size_t span = POINTS / 2, stride = MAINSIGHT_SINE_STEPS / POINTS; span > 0;
-         span /= 2, stride *= 2) {
-        for (size_t k = 0; k < span; k++) {
-            const int16_t *const sine = mainsight_sines + k * stride;
-            const mainsight_complex_t unit = {sine[MAINSIGHT_SINE_STEPS / 4], -sine[0]};
-            for (size_t i = k; i < POINTS; i += 2 * span) {
-                mainsight_complex_t *const a = values + i;
-                mainsight_complex_t *const b = a + span;
-                const mainsight_complex_t difference = {a->real - b->real,
-                                                        a->imaginary - b->imaginary};
-                a->real += b->real;
-                a->imaginary += b->imaginary;
-                *b = k == 0 ? difference : mainsight_rotate(difference, unit);
+static void transform(mainsight_complex_t *values, size_t count) {
+    size_t step = MAINSIGHT_SINE_STEPS / count;
+    for (size_t span = count / 2; span > 0; span /= 2, step *= 2) {
+        add_and_subtract(values, values + count, span);
+        for (size_t k = 1; k < span; k++) {
+            if (2 * k == span) { /* a quarter turn needs no multiplication */
+                for (size_t i = span + k; i < count; i += 2 * span) {
+                    values[i] = (mainsight_complex_t){values[i].imaginary, -values[i].real};
+                }
+            } else {
+                turn(values + span + k, count - span, 2 * span, backward(k * step));
             }
         }
     }
 }
 
+/* Of a transform of 128 values. That of 64 values has its bin k where this finds bin 2k. */
 static mainsight_complex_t bin(const mainsight_complex_t *values, int k) {
     static const uint8_t reversed[16] = {0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15};
     return values[reversed[k & 15] << 3 | reversed[k >> 4] >> 1];
 }
 
-/* Puts the bins beside each harmonic into `orders`, and returns the energy of all such bins. */
-static uint64_t take_neighbours(mainsight_complex_t *turned, mainsight_spectrum_t *spectrum) {
-    const int32_t step = (MAINSIGHT_TURN * 16 / POINTS + CYCLES / 2) / CYCLES; /* Q4 */
-    uint64_t energy = 0;
-    for (int32_t i = 0; i < POINTS; i++) {
-        const mainsight_complex_t value = {turned[i].real >> (WEIGHT_BITS - BIN_BITS),
-                                           turned[i].imaginary >> (WEIGHT_BITS - BIN_BITS)};
-        energy += mainsight_norm(value);
-        turned[i] = mainsight_rotate(value, mainsight_unit(-(i * step >> 4)));
+/* Twice bin k of 128 real values, from the transform of their 64 pairs. Its bins k and -k give the
+ * transforms of the even values and of the odd ones, which come one point later. */
+static MAINSIGHT_NOINLINE mainsight_complex_t real_bin(const mainsight_complex_t *pairs, int k) {
+    const mainsight_complex_t up = bin(pairs, 2 * k);
+    const mainsight_complex_t down = bin(pairs, POINTS - 2 * k);
+    const mainsight_complex_t odd =
+        mainsight_rotate((mainsight_complex_t){up.imaginary + down.imaginary, down.real - up.real},
+                         backward((size_t)k * (MAINSIGHT_SINE_STEPS / POINTS)));
+    return (mainsight_complex_t){up.real + down.real + odd.real,
+                                 up.imaginary - down.imaginary + odd.imaginary};
+}
+
+/* A cycle's points all had its weight. This turns each on by its place in the cycle. */
+static MAINSIGHT_NOINLINE void turn_points(mainsight_complex_t *turned) {
+    const uint16_t *entry = mainsight_point_turns;
+    for (const mainsight_complex_t *end = turned + POINTS; turned != end; turned++, entry += 2) {
+        const mainsight_complex_t unit = {MAINSIGHT_FROM_FLASH(entry[0]),
+                                          -(int32_t)MAINSIGHT_FROM_FLASH(entry[1])};
+        *turned = mainsight_rotate(*turned, unit);
     }
-    transform(turned);
+}
+
+/* Puts the bins beside each harmonic into `orders`, and returns the energy of all such bins. */
+static MAINSIGHT_NOINLINE uint64_t take_neighbours(mainsight_complex_t *turned,
+                                                   mainsight_spectrum_t *spectrum) {
+    uint64_t energy = 0;
+    for (mainsight_complex_t *value = turned; value != turned + POINTS; value++) {
+        value->real >>= WEIGHT_BITS - BIN_BITS;
+        value->imaginary >>= WEIGHT_BITS - BIN_BITS;
+        energy += mainsight_norm(*value);
+    }
+    turn_points(turned);
+    transform(turned, POINTS);
     for (int order = 1; order <= spectrum->highest_order; order++) {
         spectrum->orders[order] =
             mainsight_norm(bin(turned, order)) + mainsight_norm(bin(turned, POINTS - order));
@@ -110,14 +163,17 @@ static uint64_t take_neighbours(mainsight_complex_t *turned, mainsight_spectrum_
 
 /* Adds each harmonic's own bin to `orders`, and returns the energy of all such bins and of DC. */
 static uint64_t take_harmonics(mainsight_fold_t *fold, mainsight_spectrum_t *spectrum) {
+    const int32_t scale = 1 << (BIN_BITS - 1); /* real_bin() doubles it */
+    mainsight_complex_t *const pairs = fold->turned;
     uint64_t energy = 0;
-    for (int i = 0; i < POINTS; i++) {
-        energy += mainsight_square(fold->sums[i]);
-        fold->turned[i] = (mainsight_complex_t){fold->sums[i] * (1 << BIN_BITS), 0};
+    for (size_t i = 0; i < POINTS / 2; i++) {
+        const mainsight_complex_t pair = {fold->sums[2 * i], fold->sums[2 * i + 1]};
+        energy += mainsight_norm(pair);
+        pairs[i] = (mainsight_complex_t){pair.real * scale, pair.imaginary * scale};
     }
-    transform(fold->turned);
+    transform(pairs, POINTS / 2);
     for (int order = 1; order <= spectrum->highest_order; order++) {
-        spectrum->orders[order] += mainsight_norm(bin(fold->turned, order));
+        spectrum->orders[order] += mainsight_norm(real_bin(pairs, order));
     }
     return energy;
 }
@@ -155,7 +211,7 @@ int32_t mainsight_fold_finish(mainsight_meter_t *meter, mainsight_meter_window_t
     spectrum->remainder = all > taken ? all - taken : 0;
     correct(spectrum, mainsight_corrections[meter->settings.front_end], period);
 
-    const mainsight_complex_t first = bin(fold->turned, 1);
+    const mainsight_complex_t first = real_bin(fold->turned, 1);
     const int64_t crest = mainsight_angle_of(first.real, -first.imaginary);
     /* Wraps: the crest may be before the middle. */
     window->fundamental = (mainsight_phasor_t){
@@ -164,7 +220,8 @@ int32_t mainsight_fold_finish(mainsight_meter_t *meter, mainsight_meter_window_t
     window->end = meter->position;
     window->live = fold->live;
     window->locked = fold->live && (uint32_t)mainsight_abs(fold->slip) <= period * CYCLES >> 10;
-    return bin(fold->turned, 0).real / (CYCLES * POINTS >> (8 - BIN_BITS));
+    const mainsight_complex_t halves = bin(fold->turned, 0); /* the even points' sum, and the odd */
+    return 2 * (halves.real + halves.imaginary) / (CYCLES * POINTS >> (8 - BIN_BITS));
 }
 
 void mainsight_distortion_of(const mainsight_spectrum_t *spectrum,

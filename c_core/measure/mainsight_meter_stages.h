@@ -39,6 +39,7 @@ typedef struct {
 extern const int16_t mainsight_sines[MAINSIGHT_SINE_STEPS * 5 / 4 + 1];
 extern const int32_t mainsight_arctangents[MAINSIGHT_ARCTANGENTS];
 extern const mainsight_complex_t mainsight_cycle_weights[MAINSIGHT_METER_WINDOW_CYCLES];
+extern const uint16_t mainsight_point_turns[2 * MAINSIGHT_POINTS] MAINSIGHT_IN_FLASH;
 extern const mainsight_tap_t mainsight_resampler[1 << MAINSIGHT_METER_PHASE_BITS]
                                                 [MAINSIGHT_METER_TAPS];
 extern const uint16_t mainsight_corrections[2][MAINSIGHT_METER_CORRECTIONS];
@@ -48,21 +49,21 @@ extern const mainsight_lamp_t mainsight_lamps[2];
 /* mainsight_meter_maths.c */
 
 /* value * factor >> 14, for a factor from -4 to 4 in Q14. */
-static inline int32_t mainsight_times_q14(int32_t value, int32_t factor) {
+static MAINSIGHT_INLINE int32_t mainsight_times_q14(int32_t value, int32_t factor) {
     return MAINSIGHT_SMALL_CORE ? (value >> 14) * factor + ((value & 0x3FFF) * factor >> 14)
                                 : (int32_t)((int64_t)value * factor >> 14);
 }
 
-/* The product of `value` and a Q14 `unit`. */
-static inline mainsight_complex_t mainsight_rotate(mainsight_complex_t value,
-                                                   mainsight_complex_t unit) {
-    return (mainsight_complex_t){mainsight_times_q14(value.real, unit.real) -
-                                     mainsight_times_q14(value.imaginary, unit.imaginary),
-                                 mainsight_times_q14(value.real, unit.imaginary) +
-                                     mainsight_times_q14(value.imaginary, unit.real)};
+/* The product of `value` and a Q14 `unit`, in Gauss's form, which has three multiplications. */
+static MAINSIGHT_INLINE mainsight_complex_t mainsight_rotate(mainsight_complex_t value,
+                                                             mainsight_complex_t unit) {
+    const int32_t shared = mainsight_times_q14(value.real + value.imaginary, unit.real);
+    return (mainsight_complex_t){
+        shared - mainsight_times_q14(value.imaginary, unit.imaginary + unit.real),
+        shared + mainsight_times_q14(value.real, unit.imaginary - unit.real)};
 }
 
-static inline uint64_t mainsight_square(int32_t value) {
+static MAINSIGHT_INLINE uint64_t mainsight_square(int32_t value) {
     const uint32_t size = (uint32_t)mainsight_abs(value);
     /* Most values are small, and a small core calls a function for a 64-bit product. */
     return MAINSIGHT_SMALL_CORE && size <= UINT16_MAX ? (uint32_t)(size * size)

@@ -123,8 +123,8 @@ typedef struct {
     uint32_t energy, integral; /* running sums of the squares, and of `energy`; both wrap */
     uint32_t time;             /* of the next point's first tap in `samples`, Q23 */
     int32_t cycle_sum;         /* of this cycle's points */
-    uint16_t filled;
-    uint8_t tick_filled;
+    uint32_t filled;           /* of `samples` */
+    uint32_t tick_filled;      /* samples since the last tick */
     uint8_t slice;
     uint8_t marked;                                    /* slices since the start, up to a cycle's */
     uint8_t until_reading;                             /* in slices */

@@ -35,6 +35,7 @@ void replay_add_constants(replay_sum_t *sum) {
     ADD_EACH(add_network, mainsight_networks)
     ADD_ALL(mainsight_sines)
     ADD_ALL(mainsight_arctangents)
+    ADD_ALL(mainsight_point_turns)
     for (size_t row = 0; row < COUNT_OF(mainsight_resampler); row++) {
         ADD_ALL(mainsight_resampler[row])
     }

@@ -21,6 +21,7 @@ void mainsight_supply_init(mainsight_supply_t *supply) {
     supply->listener = NULL;
     supply->ratios[0] = supply->median = MAINSIGHT_UNJUDGED;
     for (size_t i = 0; i < 3; i++) {
+        supply->levels[i] = 0;
         mainsight_init(&supply->phases[i]);
         mainsight_init(&supply->lines[i]);
         supply->lines[i].settings.level_only = true;
@@ -81,6 +82,7 @@ static void follow_wiring(mainsight_supply_t *supply) {
     }
     if (usable && !are_lines_running(supply)) {
         supply->lines_wiring = supply->wiring;
+        supply->levels[0] = 0; /* so that the gains take up the wiring */
         for (size_t i = 0; i < 3; i++) {
             mainsight_resume(&supply->lines[i], first->position);
         }
@@ -89,11 +91,17 @@ static void follow_wiring(mainsight_supply_t *supply) {
 
 /* Every phase is scaled down to the one with the lowest level. */
 static void follow_levels(mainsight_supply_t *supply) {
-    uint32_t levels[3];
+    uint32_t *const levels = supply->levels;
     uint32_t lowest = UINT32_MAX;
+    bool changed = false;
     for (size_t i = 0; i < 3; i++) {
-        levels[i] = mainsight_level(&supply->phases[i]);
-        lowest = levels[i] < lowest ? levels[i] : lowest;
+        const uint32_t level = mainsight_level(&supply->phases[i]);
+        changed |= level != levels[i];
+        levels[i] = level;
+        lowest = level < lowest ? level : lowest;
+    }
+    if (!changed) {
+        return;
     }
     const uint32_t line_level = mainsight_scale_unsigned(lowest, LINE_OVER_PHASE);
     for (size_t i = 0; i < 3; i++) {
@@ -103,20 +111,35 @@ static void follow_levels(mainsight_supply_t *supply) {
     }
 }
 
-static MAINSIGHT_INLINE product_t scaled(product_t code, int32_t gain) {
-    return ((code < MAINSIGHT_TOP_CODE ? code : MAINSIGHT_TOP_CODE) - MAINSIGHT_MID_CODE) * gain;
+/* How two phases' codes make a line's. */
+typedef struct {
+    product_t from_gain, less_gain;
+    product_t offset; /* takes off their mid-scales, adds the line's, and rounds */
+} mix_t;
+
+static mix_t mix_of(product_t from_gain, product_t less_gain) {
+    const product_t one = (product_t)1 << GAIN_BITS;
+    return (mix_t){from_gain, less_gain,
+                   (one - from_gain + less_gain) * MAINSIGHT_MID_CODE + one / 2};
 }
 
+/* The codes must be within the ADC's range. */
 static MAINSIGHT_NOINLINE void subtract(const mainsight_code_t *from, const mainsight_code_t *less,
-                                        const int32_t gains[2], mainsight_code_t *line,
-                                        size_t count) {
-    const int32_t from_gain = gains[0];
-    const int32_t less_gain = gains[1];
+                                        mainsight_code_t *line, size_t count, const mix_t *given) {
+    const mix_t mix = *given;
+    const mainsight_code_t *const end = from + count;
+    MAINSIGHT_SWEEP(from, end,
+                    *line++ = (mainsight_code_t)((*from++ * mix.from_gain -
+                                                  *less++ * mix.less_gain + mix.offset) >>
+                                                 GAIN_BITS));
+}
+
+static const mainsight_code_t *limited(const mainsight_code_t *codes, mainsight_code_t *copy,
+                                       size_t count) {
     for (size_t i = 0; i < count; i++) {
-        const product_t difference = scaled(from[i], from_gain) - scaled(less[i], less_gain);
-        line[i] = (mainsight_code_t)(((difference + (INT32_C(1) << (GAIN_BITS - 1))) >> GAIN_BITS) +
-                                     MAINSIGHT_MID_CODE);
+        copy[i] = codes[i] < MAINSIGHT_TOP_CODE ? codes[i] : MAINSIGHT_TOP_CODE;
     }
+    return copy;
 }
 
 /* Those of the frame that its last samples went into. */
@@ -130,12 +153,18 @@ static void feed_lines(mainsight_supply_t *supply, const mainsight_code_t *const
                        size_t count) {
     for (size_t from = 0; from < 3; from++) {
         const size_t less = from < 2 ? from + 1 : 0;
-        const int32_t gains[2] = {supply->gains[from], supply->gains[less]};
+        const mix_t mix = mix_of(supply->gains[from], supply->gains[less]);
+        const uint16_t flags =
+            latest_flags(&supply->phases[from]) | latest_flags(&supply->phases[less]);
         mainsight_code_t line[CHUNK];
-        subtract(codes[from], codes[less], gains, line, count);
-        supply->lines[from].frame_flags |=
-            (latest_flags(&supply->phases[from]) | latest_flags(&supply->phases[less])) &
-            (MAINSIGHT_CLIPPED | MAINSIGHT_UNCALIBRATED);
+        if (flags & MAINSIGHT_CLIPPED) { /* only then can a code be past the ADC's range */
+            mainsight_code_t other[CHUNK];
+            subtract(limited(codes[from], line, count), limited(codes[less], other, count), line,
+                     count, &mix);
+        } else {
+            subtract(codes[from], codes[less], line, count, &mix);
+        }
+        supply->lines[from].frame_flags |= flags & (MAINSIGHT_CLIPPED | MAINSIGHT_UNCALIBRATED);
         mainsight_process(&supply->lines[from], line, count);
     }
 }

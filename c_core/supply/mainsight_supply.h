@@ -24,6 +24,7 @@ typedef struct mainsight_supply {
     mainsight_wiring_t wiring; /* the lines and the balance are judged only once it is known */
     mainsight_wiring_t lines_wiring; /* with which the lines are running */
     int32_t gains[3];                /* that bring the phases to one scale, Q15, within 1/2 */
+    uint32_t levels[3];              /* of the phases, when the gains were worked out */
     const mainsight_listener_t *listener;
     void *const *contexts;
     mainsight_frame_t seen;                   /* on the phases, during this unbalance */

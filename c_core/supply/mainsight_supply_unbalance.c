@@ -1,5 +1,6 @@
 /* Unbalance events, from the fundamentals that the phases' trackers fit. They are found by the
  * groups' state machine, of which the first line has one to spare. */
+#include "mainsight_meter_stages.h"
 #include "mainsight_supply_stages.h"
 
 #define FRAME MAINSIGHT_FRAME_SAMPLES
@@ -43,11 +44,13 @@ int16_t mainsight_unbalance_measure(mainsight_supply_t *supply) {
     }
     mainsight_sequences_t sums = {0, 0, 0, 0};
     mainsight_sequences_add(&sums, &supply->wiring, phasors);
-    const uint64_t positive = sums.forward > sums.backward ? sums.forward : sums.backward;
-    if (misled || positive < (uint64_t)LOWEST_JUDGED * LOWEST_JUDGED) {
+    const bool forward = sums.forward > sums.backward;
+    const uint64_t positive = forward ? sums.forward : sums.backward;
+    const uint64_t negative = forward ? sums.backward : sums.forward;
+    if (misled || positive < UINT64_C(9) * LOWEST_JUDGED * LOWEST_JUDGED) {
         return MAINSIGHT_UNJUDGED;
     }
-    return (int16_t)(mainsight_balance_of(&sums).negative / RATIO_TO_PU);
+    return (int16_t)(mainsight_root_ratio(negative, positive) / RATIO_TO_PU);
 }
 
 /* ---- The event */

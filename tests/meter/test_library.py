@@ -112,6 +112,27 @@ def test_worst_case_input_is_clean_under_asan_and_ubsan(library, tmp_path):
     assert call(built, input=codes.tobytes()).startswith("L1: THD")
 
 
+def test_a_higher_frequency_may_be_expected_in_the_middle_of_a_slice(library, tmp_path):
+    """At 42 Hz a slice is 19 samples long, and at 60 Hz it would have ended after 13."""
+    source = r"""
+    #include "mainsight_meter.h"
+    int main(void) {
+        static mainsight_meter_t meter;
+        static const mainsight_code_t codes[5000];
+        for (size_t before = 1; before < 64; before++) {
+            mainsight_meter_init(&meter);
+            mainsight_meter_expect(&meter, 42000000);
+            mainsight_meter_process(&meter, codes, before);
+            mainsight_meter_expect(&meter, 60000000);
+            mainsight_meter_process(&meter, codes, 5000);
+            if (meter.position != before + 5000) return 1;
+        }
+        return 0;
+    }
+    """
+    assert call(program(tmp_path, source, "-fsanitize=address", *meter_units(library))) == ""
+
+
 def test_a_16_bit_int_gives_the_host_s_results(library, tmp_path):
     on_host = call(program(tmp_path, DIGEST, *meter_units(library))).splitlines()
     assert [line[-1] for line in on_host] == ["0", "0", "1"]
@@ -124,7 +145,7 @@ def test_a_16_bit_int_gives_the_host_s_results(library, tmp_path):
     [
         ("spectrum", "POINTS - order", "POINTS - order - 1", "meter.windows.order_"),
         ("flicker", "{1, 9420}", "{1, 9520}", "meter.intervals.pst"),
-        ("balance", "vectors, -THIRD", "vectors, 99 - THIRD", "supply.negative"),
+        ("balance", "HALF_ROOT_3 14189", "HALF_ROOT_3 14199", "supply.negative"),
     ],
 )
 def test_verify_names_a_planted_fault(name, right, wrong, stage):

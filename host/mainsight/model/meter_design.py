@@ -50,6 +50,7 @@ class MeterDesign:
     crossing: int
     square_shift: int
     cycle_weights: list[list[int]]
+    point_turns: list[list[int]]
     resampler: list[list[int]]
     corrections: list[list[int]]
 
@@ -73,6 +74,7 @@ def meter_design(design: Design) -> MeterDesign:
     longest = cycle / _SLOWEST
     summed = max(flicker_design(design).tick ** 2, longest + 2)
     turns = np.exp(-2j * np.pi * np.arange(design.window_frames) / design.window_frames)
+    within = np.exp(2j * np.pi * np.arange(POINTS) / (POINTS * design.window_frames))
     # A slice's correlation is centred 3.5 points in, and its energy ends half the taps late.
     crossing = 1 / 4 + 3.5 / POINTS - 1 / SLICES - (taps - 1) / 2 / cycle + 1 / (2 * SLICES)
     return MeterDesign(
@@ -83,10 +85,11 @@ def meter_design(design: Design) -> MeterDesign:
         longest=round(longest * 2**16),
         taps=taps,
         phase_bits=phase_bits,
-        capacity=math.ceil(longest / SLICES) + 1 + taps,
+        capacity=math.ceil(2 * longest / SLICES) + 1 + taps,
         crossing=round(crossing * TURN),
         square_shift=max(0, math.ceil(math.log2(summed * (WORK_MID + BIAS_LIMIT) ** 2)) - 32),
         cycle_weights=_whole(np.column_stack([turns.real, turns.imag]), WEIGHT_BITS),
+        point_turns=_whole(np.column_stack([within.real, within.imag]), 14),
         resampler=resampler.astype(int).tolist(),
         corrections=_whole(np.array(gains) ** -2, CORRECTION_BITS),
     )

@@ -10,9 +10,10 @@ from mainsight.model.meter_design import TURN
 from mainsight.model.meter_rows import EXPECTED_WIRING, UNMEASURED, WIRING_EXPECTED, WIRING_KNOWN
 from mainsight.model.thresholds import PU
 from mainsight.reference.arithmetic import Arithmetic
-from mainsight.reference.meter_maths import Pair, norm, root_ratio, rotate, unit
+from mainsight.reference.meter_maths import Pair, norm, root_ratio, unit
 
 _UNPLUGGED = 4
+_HALF_ROOT_3 = 14189  # Q14
 
 Phasors = Sequence[Sequence[Any]]
 """The crest, period and RMS of each of three phases."""
@@ -39,8 +40,7 @@ def sequences(
     )
     if state == WIRING_EXPECTED and not one_phase:
         state = WIRING_KNOWN
-    turns = (TURN // 3, -(TURN // 3), 0) if state == WIRING_KNOWN else ()
-    powers = [ar.divide(_sum(ar, vectors, turn, reversed_phase), 9) for turn in turns]
+    powers = _powers(ar, vectors, reversed_phase) if state == WIRING_KNOWN else []
     return powers, (state, reversed_phase, doubts)
 
 
@@ -60,7 +60,7 @@ def balance_of(ar: Arithmetic, sums: Sequence[Any], windows: int) -> list[Any]:
     """The negative and zero sequences' ratios, and the rotation, from that many windows' powers."""
     forward, backward, zero = sums
     positive = max(forward, backward)
-    if positive <= 3277**2 * windows:
+    if positive <= (3 * 3277) ** 2 * windows:
         return [UNMEASURED, UNMEASURED, 0]
     negative = root_ratio(ar, min(forward, backward), positive)
     rotation = (1 if forward >= backward else -1) * (negative < 0.75 * PU)
@@ -70,20 +70,21 @@ def balance_of(ar: Arithmetic, sums: Sequence[Any], windows: int) -> list[Any]:
 def is_balanced(ar: Arithmetic, phases: Phasors, reversed_phase: int) -> bool:
     """Whether they are three sound phases that add up to nothing."""
     sound = all(rms > PU * 3 // 4 for *_, rms in phases)
-    return sound and bool(_sum(ar, _vectors(ar, phases), 0, reversed_phase) < (PU // 3) ** 2)
+    return sound and bool(_powers(ar, _vectors(ar, phases), reversed_phase)[2] < (PU // 3) ** 2)
 
 
 def _vectors(ar: Arithmetic, phases: Phasors) -> list[Pair]:
     reference, period, _ = max(phases, key=lambda phase: phase[2])
+    units = [unit(ar, ar.divide((reference - crest) * TURN, period)) for crest, *_ in phases]
     return [
-        rotate(ar, (rms, 0), unit(ar, ar.divide((reference - crest) * TURN, period)))
-        for crest, _, rms in phases
+        (ar.shift(rms * cosine, 14), ar.shift(rms * sine, 14))
+        for (*_, rms), (cosine, sine) in zip(phases, units, strict=True)
     ]
 
 
-def _sum(ar: Arithmetic, vectors: Sequence[Pair], turn: int, reversed_phase: int) -> Any:
-    turned = [
-        rotate(ar, vector, unit(ar, index * turn + (index + 1 == reversed_phase) * (TURN // 2)))
-        for index, vector in enumerate(vectors)
-    ]
-    return norm(tuple(np.sum(turned, axis=0).tolist()))
+def _powers(ar: Arithmetic, vectors: Sequence[Pair], reversed_phase: int) -> list[Any]:
+    """The squares of three times the forward, the backward and the zero sequence."""
+    a, b, c = np.array(vectors) * np.where(np.arange(1, 4) == reversed_phase, -1, 1)[:, None]
+    along = a - ar.shift(b + c, 1)
+    across = ar.shift(np.array([c[1] - b[1], b[0] - c[0]]) * _HALF_ROOT_3, 14)
+    return [norm(own.tolist()) for own in (along + across, along - across, a + b + c)]

@@ -37,7 +37,8 @@ def unit(ar: Arithmetic, angle: Any) -> Pair:
 
 def rotate(ar: Arithmetic, value: Pair, by: Pair) -> Pair:
     (a, b), (c, d) = value, by
-    return ar.shift(a * c, 14) - ar.shift(b * d, 14), ar.shift(a * d, 14) + ar.shift(b * c, 14)
+    shared = ar.shift((a + b) * c, 14)
+    return shared - ar.shift(b * (d + c), 14), shared + ar.shift(a * (d - c), 14)
 
 
 def norm(value: Pair) -> Any:
@@ -56,18 +57,31 @@ def angle_of(ar: Arithmetic, x: Any, y: Any) -> Any:
 
 
 def transform(ar: Arithmetic, value: Pair) -> Pair:
-    """The discrete Fourier transform of POINTS values."""
+    """The discrete Fourier transform of POINTS values, or of half as many."""
     if not isinstance(ar, Integer):
         bins = np.fft.fft(value[0] + 1j * value[1])
         return bins.real, bins.imag
     parts: Array = np.array(value)
-    for span in POINTS >> np.arange(1, POINTS.bit_length()):
+    count = parts.shape[1]
+    for span in count >> np.arange(1, count.bit_length()):
         first, second = np.moveaxis(parts.reshape(2, -1, 2, span), 2, 0)
         twiddles = unit(ar, -np.arange(span) * (TURN // (2 * span)))
         turned = np.array(rotate(ar, tuple(ar.see("meter: bin", first - second)), twiddles))
         parts = ar.see("meter: bin", np.stack([first + second, turned], axis=2))
-    real, imaginary = parts.reshape(2, POINTS)[:, _REVERSED]
+    real, imaginary = parts.reshape(2, count)[:, _REVERSED[:: POINTS // count]]
     return real, imaginary
+
+
+def real_transform(ar: Arithmetic, values: Array) -> Pair:
+    """Twice the first half of the transform of POINTS real values."""
+    if not isinstance(ar, Integer):
+        bins = 2 * np.fft.rfft(values)
+        return bins.real, bins.imag
+    a, b = transform(ar, (values[::2], values[1::2]))
+    orders = np.arange(POINTS // 2)
+    c, d = a[-orders], b[-orders]
+    odd = rotate(ar, (b + d, c - a), unit(ar, -orders * (TURN // POINTS)))
+    return ar.see("meter: bin", a + c + odd[0]), ar.see("meter: bin", b - d + odd[1])
 
 
 def root_ratio(ar: Arithmetic, power: Any, base: Any) -> Any:

@@ -22,6 +22,7 @@ from mainsight.reference.arithmetic import Arithmetic, Array
 from mainsight.reference.meter_maths import (
     angle_of,
     norm,
+    real_transform,
     rotate,
     signed_angle,
     transform,
@@ -110,10 +111,9 @@ class Spectrum:
         sums = cycles.sum(0)
         weighted = ar.see("meter: weighted cycles", np.array(meter.cycle_weights).T @ cycles)
         turned = tuple(ar.shift(weighted, 8))
-        step = ar.divide(TURN * 16 // POINTS + count // 2, count)
-        twist = unit(ar, -ar.shift(np.arange(POINTS) * step, 4))
+        twist = tuple(np.transpose(np.array(meter.point_turns) * [1, -1]))
         beside = norm(transform(ar, rotate(ar, turned, twist)))
-        real, imaginary = transform(ar, (16 * sums, 0 * sums))
+        real, imaginary = real_transform(ar, 8 * sums)
         self.fundamental = real[1].item(), imaginary[1].item()
         self.mean = ar.divide(real[0].item(), count * POINTS // 16)
         """From mid-scale, in Q8 work codes."""

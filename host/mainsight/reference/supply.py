@@ -129,9 +129,9 @@ def _cycles(
         )
         unbalance = UNJUDGED
         if powers:
-            ar.see("supply: sequence", 9 * max(powers))
+            ar.see("supply: sequence", max(powers))
             sums, count = sums + np.array(powers, object), count + 1
-            if not misled and max(powers[:2]) >= _LOWEST_JUDGED**2:
+            if not misled and max(powers[:2]) >= (3 * _LOWEST_JUDGED) ** 2:
                 unbalance = ar.see("supply: unbalance", ar.divide(balance_of(ar, powers, 1)[0], 4))
         yield {
             "end": frames[0].stop,
