@@ -41,18 +41,24 @@ def fetch():
 
 def link_peer(model, biquad, cpu, compiler, level):
     """`biquad` names the CMSIS-DSP function, and `level` is such as -O3."""
-    template = Path(__file__).with_name(f"cmsis_{biquad[-3:]}.c.j2").read_text()
     cumulant = model.cumulant
-    source = jinja2.Template(template, undefined=jinja2.StrictUndefined).render(
-        biquad=biquad,
-        window=model.design.cumulant_window,
-        floor=cumulant.floor * 2.0 ** (cumulant.square_shift - 2 * model.filter.residual_bits),
-        sections=[(*b, -a1, -a2) for *b, _, a1, a2 in butterworth(model.design).tolist()],
-    )
+    given = {
+        "biquad": biquad,
+        "window": model.design.cumulant_window,
+        "floor": cumulant.floor * 2.0 ** (cumulant.square_shift - 2 * model.filter.residual_bits),
+        "sections": [(*b, -a1, -a2) for *b, _, a1, a2 in butterworth(model.design).tolist()],
+    }
+    return link_template(biquad[-3:], given, cpu, compiler, level)
+
+
+def link_template(name, given, cpu, compiler, level):
+    template = Path(__file__).with_name(f"cmsis_{name}.c.j2").read_text()
+    source = jinja2.Template(template, undefined=jinja2.StrictUndefined).render(given)
     dsp = fetch() / f"cmsisdsp-{DSP_VERSION}"
     includes = (
         dsp / "Include",
         dsp / "PrivateInclude",
+        dsp / "Source",
         dsp / "Source/FilteringFunctions",
         fetch() / "package/CMSIS/Core/Include",
     )
