@@ -1,11 +1,11 @@
 """Makes one small change at a time to the library's C, and plays what `verify` plays through it.
 
-python -m tests.verification.mutants SEED COUNT
+python -m tests.verification.mutants SEED COUNT [--files PATTERN] [--jobs N]
 """
 
+import argparse
 import random
 import re
-import sys
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -158,12 +158,13 @@ def benches():
     return Bench(choose_model(None, 50)), Bench(other)
 
 
-def sample(benches, seed, count):
+def sample(benches, seed, count, files=""):
     rng, sources = random.Random(seed), {}
     for bench in reversed(benches):
         sources |= bench.sources
     every = [mutant for file in sorted(sources) for mutant in mutants_of(file, sources[file], rng)]
-    return sources, len(every), rng.sample(every, count)
+    every = [mutant for mutant in every if re.search(files, mutant.file)]
+    return sources, len(every), rng.sample(every, min(count, len(every)))
 
 
 def outcome(benches, sources, mutant):
@@ -176,15 +177,21 @@ def outcome(benches, sources, mutant):
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seed", type=int)
+    parser.add_argument("count", type=int)
+    parser.add_argument("--files", default="", help="only those whose name has this pattern")
+    parser.add_argument("--jobs", type=int, help="processes; one for each core if not given")
+    given = parser.parse_args()
     both = benches()
-    sources, total, chosen = sample(both, *map(int, sys.argv[1:]))
+    sources, total, chosen = sample(both, given.seed, given.count, given.files)
     assert outcome(both, sources, UNCHANGED) == "survived"
     counts = Counter()
 
     def judge(mutant):
         return outcome(both, sources, mutant)
 
-    with get_context("fork").Pool() as pool:  # so that the workers inherit the answers
+    with get_context("fork").Pool(given.jobs) as pool:  # so that the workers inherit the answers
         for mutant, found in zip(chosen, pool.imap(judge, chosen), strict=True):
             counts[found] += 1
             print(f"{found}\t{mutant.kind}\t{mutant.describe(sources)}", flush=True)
