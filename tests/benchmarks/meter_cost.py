@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from mainsight.codegen.library import library_sources
-from mainsight.codegen.meter import meter_sources, supply_sources
+from mainsight.codegen.meter import core_sources, meter_sources
 from mainsight.model.meter_rows import PHASOR
 from mainsight.sensor.bare_meter import BareMeter
 from mainsight.sensor.cost import BLOCK, flash_bytes, link_alone
@@ -97,8 +96,7 @@ def _balance_share(design, meter):
 def _supply_work(model, compiler):
     """What the lines and the unbalance event add to three sensors."""
     design = model.design
-    sources = library_sources(model) | meter_sources(design) | supply_sources()
-    elf = link_bare(sources | {"user.c": _SUPPLY_USER}, CORTEX_M0PLUS, compiler)
+    elf = link_bare(core_sources(model) | {"user.c": _SUPPLY_USER}, CORTEX_M0PLUS, compiler)
     codes = np.array([ideal_codes(distorted(design, 1, phase)) for phase in range(3)])
 
     def work(function):

@@ -104,6 +104,12 @@ def test_a_crash_is_a_failure_and_deleted_parts_are_not_played(folder):
     assert "the C crashed" in verify(library=folder, short=True).failures[0]
 
 
+def test_it_says_that_a_link_was_not_checked(folder, tmp_path):
+    generate(MODEL, tmp_path / "linked", "ship", with_link=True)
+    said = [verify(library=own, short=True).edits_text() for own in (folder, tmp_path / "linked")]
+    assert ["src/link was not checked" in text for text in said] == [False, True]
+
+
 def test_the_users_compiler_and_flags_build_it_and_are_in_the_report(folder, tmp_path):
     compiler, page = need("arm-none-eabi-gcc"), tmp_path / "report.html"
     flags = "-Os -flto -mfloat-abi=hard -mfpu=fpv4-sp-d16 -Wall -Wextra -Werror -DSKEW=0"

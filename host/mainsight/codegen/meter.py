@@ -1,11 +1,12 @@
 """The C sources of the meter: the hand-written core, and the tables generated for a design."""
 
-from mainsight.codegen.library import adc_sources
+from mainsight.codegen.library import adc_sources, library_sources
 from mainsight.codegen.templates import render_folder
 from mainsight.folders import data_folder, read_folder
 from mainsight.model.design import Design
 from mainsight.model.flicker_design import flicker_design
 from mainsight.model.meter_design import ARCTANGENTS, SINES, meter_design
+from mainsight.model.model import Model
 
 _SHARED = (
     "mainsight_fixed.c",
@@ -34,6 +35,11 @@ def meter_sources(design: Design) -> dict[str, str]:
 def supply_sources() -> dict[str, str]:
     """Of three phases together. They need the sensor's and the meter's."""
     return read_folder(data_folder("c_core") / "supply")
+
+
+def core_sources(model: Model) -> dict[str, str]:
+    """The sensor, the meter and the supply."""
+    return library_sources(model) | meter_sources(model.design) | supply_sources()
 
 
 def replay_sources() -> dict[str, str]:

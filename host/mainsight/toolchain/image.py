@@ -7,8 +7,7 @@ from functools import partial
 
 from msgspec import structs
 
-from mainsight.codegen.library import library_sources
-from mainsight.codegen.meter import meter_sources, replay_sources, supply_sources
+from mainsight.codegen.meter import core_sources, replay_sources
 from mainsight.errors import MainsightError
 from mainsight.folders import data_folder, read_folder
 from mainsight.model.model import Model
@@ -68,9 +67,7 @@ def _link(
     measures: bool,
 ) -> Image:
     sources = {
-        **library_sources(model),
-        **meter_sources(model.design),
-        **supply_sources(),
+        **core_sources(model),
         **replay_sources(),
         **read_folder(data_folder("c_core") / "link"),
         **(read_folder(data_folder("c_core") / "journal") if board.journal_bytes else {}),

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from mainsight.adc import stored_type
 from mainsight.errors import InputError
 from mainsight.sensor.replay import STATE, Subject, Tables
 from mainsight.verification.cases import Case
@@ -28,7 +29,7 @@ def vector_folder(folder: Path) -> Iterator[Path]:
             shutil.move(path, folder)
 
 
-def export_case(folder: Path, case: Case, logic: Tables) -> None:
+def export_case(folder: Path, case: Case, logic: Tables, adc_bits: int) -> None:
     """Into a numbered folder of its own. Columns that the reference has are the reference's.
     Drills and the state are left out, as a folder's own replay has neither."""
     if case.job.subject is Subject.DRILL:
@@ -37,7 +38,7 @@ def export_case(folder: Path, case: Case, logic: Tables) -> None:
     name = re.sub(r"[^A-Za-z0-9]+", "-", f"{subject} {case.name}")[:60].strip("-")
     own = folder / f"{len([*folder.iterdir()]) + 1:02}-{name}"
     own.mkdir()
-    case.codes.astype(case.codes.dtype.newbyteorder("<")).tofile(own / "codes.bin")
+    case.codes.astype(stored_type(adc_bits)).tofile(own / "codes.bin")
     job = {
         "name": case.name,
         "subject": subject,

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from mainsight.codegen.library import library_sources
 from mainsight.codegen.link import LINK_FOLDER
-from mainsight.codegen.meter import meter_sources, replay_sources, supply_sources
+from mainsight.codegen.meter import core_sources, meter_sources, replay_sources, supply_sources
 from mainsight.codegen.package import DEFAULT_PREFIX, MODEL_FILE, renamed
 from mainsight.errors import InputError
 from mainsight.folders import data_folder, read_folder
@@ -27,10 +26,12 @@ class Library:
     """The sensor, the meter and the supply, without their replay and self-tests."""
     prefix: str = DEFAULT_PREFIX
     subjects: frozenset[Subject] = frozenset(Subject)
+    unchecked: tuple[str, ...] = ()
+    """The folders that were there, but are not among `sources`."""
 
     @classmethod
     def of(cls, model: Model) -> "Library":
-        return cls(library_sources(model) | meter_sources(model.design) | supply_sources())
+        return cls(core_sources(model))
 
     def edited(self, model: Model) -> list[str]:
         """The files that are not as `generate` writes them."""
@@ -54,7 +55,8 @@ def own_replayer(model: Model, compiler: Compiler = Compiler.ZIG) -> LoadedRepla
 def read_library(folder: Path, model: Model | None) -> tuple[Library, Model]:
     """A meter or supply that was deleted is not played. The model is the folder's, unless given."""
     paths = sorted(path for path in folder.glob("src/**/*.[ch]") if path.is_file())
-    paths = [path for path in paths if path.parent != folder / LINK_FOLDER]  # it needs a port
+    link = [path for path in paths if path.parent == folder / LINK_FOLDER]  # it needs a port
+    paths = [path for path in paths if path not in link]
     sources = {path.name: _text_of(path) for path in paths}
     configs = [(name, found[1]) for name in sources if (found := _MODEL_HASH.search(sources[name]))]
     if len(configs) != 1 or len(sources) != len(paths):
@@ -77,7 +79,7 @@ def read_library(folder: Path, model: Model | None) -> tuple[Library, Model]:
         if not any(name.endswith(".c") for name in own.keys() & sources.keys()):
             subjects.remove(subject)
             sources = own | sources  # so that the replay links
-    return Library(sources, prefix, frozenset(subjects)), model
+    return Library(sources, prefix, frozenset(subjects), (LINK_FOLDER,) if link else ()), model
 
 
 def _model_of(folder: Path, wanted: str, model: Model | None) -> Model:

@@ -92,7 +92,7 @@ class Programme:
                 wrong += [f'in "{case.name}", {text}' for text in untrue]
             known += sum(event.type in judged for event in case.truth or ())
             if export:
-                export_case(export, case, logic)
+                export_case(export, case, logic, self.model.adc_bits)
             for target in targets:
                 target.play(case, logic)
                 done += 0 if case.long else case.samples

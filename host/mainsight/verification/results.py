@@ -59,6 +59,8 @@ class Verification:
     """The folder that was checked, if any."""
     edited: Sequence[str] = ()
     """Its files that are not as they were generated."""
+    unchecked: Sequence[str] = ()
+    """Its folders that were neither run nor compared with what was generated."""
 
     def require(self) -> None:
         """Raises, with every failure, unless all checks passed."""
@@ -138,9 +140,15 @@ class Verification:
         )
 
     def edits_text(self) -> str:
-        if not self.edited:
-            return "Its sensor, meter and supply are as they were generated."
-        return f"Edited or added: {', '.join(self.edited)}. An edit that no vector shows can pass."
+        edits = (
+            f"Edited or added: {', '.join(self.edited)}. An edit that no vector shows can pass."
+            if self.edited
+            else "Its sensor, meter and supply are as they were generated."
+        )
+        return edits + "".join(
+            f" {name} was not checked, as it needs a port: verify your firmware with --on PORT."
+            for name in self.unchecked
+        )
 
     def events_text(self) -> str:
         verdict = "the check FAILED" if self.untruths else "each is reported rightly"

@@ -117,7 +117,7 @@ def _print_json(result: "Verification") -> None:
             output.print_json({"check": check, **record})
     summary = {"model": result.model.hash, "tolerance": result.tolerance, "passed": result.passed}
     events = {"known_events": result.known_events, "untruths": result.untruths}
-    summary |= {"edited": result.edited} if result.library else {}
+    summary |= {"edited": result.edited, "unchecked": result.unchecked} if result.library else {}
     output.print_json({"check": "summary", **events, **summary})
 
 
