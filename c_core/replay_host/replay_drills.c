@@ -109,8 +109,9 @@ static void meddle_with_meter(replay_drill_t *drill, mainsight_replay_t *replay)
                                  about(drill, MAINSIGHT_METER_RATE_HZ));
     } else if (choice == 6) {
         mainsight_meter_skip(meter, 1 + size % MAINSIGHT_METER_RATE_HZ);
-        mainsight_meter_expect(meter, size);
     } else if (choice == 7) {
+        mainsight_meter_expect(meter, size);
+    } else if (choice == 8) {
         mainsight_meter_finish(meter);
         mainsight_meter_finish(meter);
     }
@@ -156,9 +157,9 @@ static void start(mainsight_replay_t *replay, const uint32_t *job) {
 
 static void play_round(mainsight_replay_t *replay, const mainsight_code_t *codes, size_t stride,
                        size_t count) {
-    static void (*const stages[])(replay_drill_t *) = {replay_drill_arithmetic, replay_drill_level,
-                                                       replay_drill_zoom, replay_drill_tally,
-                                                       replay_drill_balance};
+    static void (*const stages[])(replay_drill_t *) = {
+        replay_drill_arithmetic, replay_drill_level,   replay_drill_zoom,
+        replay_drill_tally,      replay_drill_balance, replay_drill_limits};
     replay_drill_t *const drill = replay->state;
     drill->sum = (replay_sum_t){0, 0};
     if (drill->kind < CONSTANTS) {

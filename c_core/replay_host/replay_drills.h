@@ -52,4 +52,7 @@ void replay_drill_zoom(replay_drill_t *drill);
 void replay_drill_tally(replay_drill_t *drill);
 void replay_drill_balance(replay_drill_t *drill);
 
+/* And that of replay_limit_drills.c. */
+void replay_drill_limits(replay_drill_t *drill);
+
 #endif

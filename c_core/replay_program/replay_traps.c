@@ -46,3 +46,13 @@ void __ubsan_handle_shift_out_of_bounds(place_t *place, uintptr_t value, uintptr
     const bool too_far = bits >= 1U << (place->type->info >> 1);
     report(place, too_far ? "shift" : OVERFLOW_OR_WRAP);
 }
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): Clang chooses the name */
+void __ubsan_handle_local_out_of_bounds(void);
+void __ubsan_handle_local_out_of_bounds(void) {
+    static bool reported;
+    if (!reported) {
+        reported = true;
+        (void)fputs("trap pointer\n", stderr);
+    }
+}

@@ -171,7 +171,8 @@ static void feed_lines(mainsight_supply_t *supply, const mainsight_code_t *const
 
 static void end_cycle(mainsight_supply_t *supply) {
     const int16_t ratio = mainsight_unbalance_measure(supply);
-    if (supply->lines[0].sensing && supply->lines[0].position > supply->lines[0].origin) {
+    const mainsight_t *const line = supply->lines; /* the three start together */
+    if (line->sensing && line->position > line->origin) {
         mainsight_unbalance_judge(supply, ratio);
     }
 }
@@ -184,8 +185,8 @@ void mainsight_supply_process(mainsight_supply_t *supply, const mainsight_code_t
             follow_wiring(supply);
             follow_levels(supply);
         }
-        size_t chunk = count - done < CHUNK ? count - done : CHUNK;
-        chunk = first->frame_left < chunk ? first->frame_left : chunk;
+        const size_t room = (size_t)mainsight_min(first->frame_left, CHUNK);
+        const size_t chunk = count - done < room ? count - done : room;
         const mainsight_code_t *const own[3] = {codes[0] + done, codes[1] + done, codes[2] + done};
         for (size_t i = 0; i < 3; i++) {
             mainsight_process(&supply->phases[i], own[i], chunk);

@@ -134,8 +134,10 @@ void mainsight_unbalance_judge(mainsight_supply_t *supply, int16_t ratio) {
         const uint64_t middle = mainsight_recent(
             carrier, (uint16_t)((uint32_t)carrier->position - (CYCLES / 2 + 1) * FRAME));
         vote.kind = MAINSIGHT_VOTE_FOR;
-        vote.rule = (mainsight_rule_t){MAINSIGHT_UNBALANCE,
-                                       (uint16_t)(threshold / MAINSIGHT_Q12_TO_PU + 1), VOTES, 0};
+        vote.rule =
+            (mainsight_rule_t){.label = MAINSIGHT_UNBALANCE,
+                               .least_pu_q12 = (uint16_t)(threshold / MAINSIGHT_Q12_TO_PU + 1),
+                               .votes = VOTES};
         vote.reading =
             (mainsight_reading_t){middle, middle + FRAME, (uint32_t)size, 0, MAINSIGHT_NO_JUMP};
         /* A dip is an event of its own, and does not give its size to an unbalance around it. */

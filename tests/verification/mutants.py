@@ -151,10 +151,10 @@ class Bench:
 
 
 def benches():
-    """The second has what a shipped model leaves out: a wider ADC, every feature, and networks
-    that judge whole windows."""
+    """The second has what a shipped model leaves out: an ADC so wide that the meter zooms too,
+    every feature, and networks that judge whole windows."""
     older = load_model(Path(__file__).parents[1] / "model/version1.json")
-    other = Meter(designed(Design(adc_bits=14), older.networks)).model
+    other = Meter(designed(Design(adc_bits=16), older.networks)).model
     return Bench(choose_model(None, 50)), Bench(other)
 
 

@@ -43,7 +43,19 @@ def test_each_fault_is_named_and_a_mark_excuses_only_a_wrap_or_a_narrowing():
         f"{line.partition('// ')[2]} at a.c:{number}"
         for number, line in enumerate(SOURCE.splitlines(), 1)
         if "//" in line
-    ]
+    ] + ["a pointer is used outside its variable"]  # which `table[four]` is too
+
+
+@pytest.mark.parametrize(("index", "faults"), [(3, 0), (4, 1)])
+def test_a_pointer_may_not_leave_its_variable(index, faults):
+    source = f"""
+    volatile int at = {index}, out;
+    int main(void) {{ int row[4] = {{at}}, *first = row; out = first[at]; return 0; }}
+    """
+    handlers = (data_folder("c_core") / "replay_program/replay_traps.c").read_text()
+    program = link_program({"a.c": source, "b.c": handlers}, flags=FLAGS)
+    said = subprocess.run(program, capture_output=True, text=True).stderr
+    assert len(list(faults_in(said, {"a.c": source}))) == faults
 
 
 @pytest.mark.parametrize(

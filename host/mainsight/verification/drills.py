@@ -10,7 +10,15 @@ from mainsight.sensor.replay import Job, Subject
 from mainsight.verification.cases import Case
 
 _PLAYERS = Subject.SENSOR, Subject.METER, Subject.SUPPLY
-_ROUNDS = {"tables": 1, "arithmetic": 500, "level": 300, "zoom": 300, "tally": 1500, "balance": 500}
+_ROUNDS = {
+    "tables": 1,
+    "arithmetic": 500,
+    "level": 300,
+    "zoom": 300,
+    "tally": 1500,
+    "balance": 500,
+    "limits": 200,
+}
 """In the order of the C's kinds, after the players."""
 
 

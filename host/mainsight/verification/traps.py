@@ -23,7 +23,8 @@ from mainsight.verification.toolchains import Toolchain
 
 _CHECKS = (
     "signed-integer-overflow,unsigned-integer-overflow,shift-base,shift-exponent,"
-    "unsigned-shift-base,integer-divide-by-zero,array-bounds,implicit-signed-integer-truncation,"
+    "unsigned-shift-base,integer-divide-by-zero,array-bounds,local-bounds,"
+    "implicit-signed-integer-truncation,"
     "implicit-unsigned-integer-truncation,implicit-integer-sign-change"
 )
 # Passed straight to Clang, or zig would link its own handlers, which stop at the first.
@@ -32,6 +33,7 @@ _SANITIZE = "-Xclang", f"-fsanitize={_CHECKS}", "-Xclang", f"-fsanitize-recover=
 FLAGS = ("-O1", "-ftrivial-auto-var-init=pattern", "-fstrict-flex-arrays=3", *_SANITIZE)
 _MOST_NAMED = 4
 _REPORT = re.compile(r"(?m)^trap (\w+) (?:.*[/\\])?(.+) (\d+)\s*$")
+_STRAY_POINTER = "trap pointer"  # Clang does not say where
 _FAULTS = {
     "wrap": "an unsigned value wraps",
     "narrowing": "a value does not fit its new type",
@@ -93,6 +95,8 @@ def faults_in(said: str, sources: Sources) -> Iterator[str]:
             kind in ("wrap", "narrowing") and int(line) in _marked_lines(sources[name])
         ):
             yield f"{_FAULTS[kind]} at {name}:{line}"
+    if _STRAY_POINTER in said:
+        yield "a pointer is used outside its variable"
 
 
 def _marked_lines(source: str) -> set[int]:
