@@ -4,7 +4,6 @@ import platform
 import re
 import runpy
 import shutil
-import sys
 import threading
 from functools import cache, lru_cache
 from pathlib import Path
@@ -17,7 +16,15 @@ from mainsight.folders import data_folder, read_folder
 from mainsight.model.design import Design
 from mainsight.model.model import Model
 from mainsight.toolchain.cache import cached, python_sources
-from mainsight.toolchain.compiler import HOST, Compiler, Sources, build, compiler_command
+from mainsight.toolchain.compiler import (
+    HOST,
+    IS_LINUX_64,
+    ZIG_UNLINKED,
+    Compiler,
+    Sources,
+    build,
+    compiler_command,
+)
 
 _BRIDGE = """
     size_t bridge_size(void);
@@ -53,12 +60,7 @@ _FLAGS = (
 _HAS_AVX2 = not {"AVX2", "X86_V3"}.isdisjoint(
     np.show_config("dicts")["SIMD Extensions"].get("found", ())
 )
-_ZIG_FLAGS = ["-mcpu=x86_64_v3" if _HAS_AVX2 else "-mcpu=baseline"]
-_IS_LINUX_64 = sys.platform == "linux" and sys.maxsize > 2**32
-if _IS_LINUX_64:
-    # Only memset and memmove are needed, and the process has them. That spares zig from building
-    # its own libraries on first use, which takes four times as long as the sensor.
-    _ZIG_FLAGS += ["-nostdlib"]
+_ZIG_FLAGS = ["-mcpu=x86_64_v3" if _HAS_AVX2 else "-mcpu=baseline", *ZIG_UNLINKED]
 
 _GENERATOR = python_sources("codegen", "model", "sensor", "toolchain")
 
@@ -148,7 +150,7 @@ def _build(sources: Sources, compiler: Compiler, bridge: str = "host") -> Path:
 
 def _build_sensor(sources: Sources, model_hash: str) -> Path:
     """Models that differ only in their neurons and names share all the code but the classifier."""
-    if not _IS_LINUX_64:  # zig joins object files into one only in the ELF format
+    if not IS_LINUX_64:  # zig joins object files into one only in the ELF format
         return _build(sources, Compiler.ZIG)
     shared = {name: text.replace(model_hash, "") for name, text in _bridged(sources).items()}
     shared[_CONFIG] = re.sub(r"#define MAINSIGHT_CLASS_NAME_BYTES .*", "", shared[_CONFIG])

@@ -80,6 +80,12 @@ CPUS = {cpu.name: cpu for cpu in (HOST, CORTEX_M0PLUS, CORTEX_M4, RV32)}
 BOARD_CPUS = ChainMap(CPUS, {CORTEX_M33.name: CORTEX_M33})
 
 
+IS_LINUX_64 = sys.platform == "linux" and sys.maxsize > 2**32
+ZIG_UNLINKED = ("-nostdlib",) * IS_LINUX_64
+"""For a shared library that needs only memset and its like, which the process has. That spares zig
+from building its own libraries on first use, which takes several seconds."""
+
+
 def compiler_command(cpu: Cpu, compiler: Compiler = Compiler.ZIG) -> list[str]:
     if compiler is Compiler.ZIG:
         ziglang = find_spec("ziglang")

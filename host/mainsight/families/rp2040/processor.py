@@ -8,7 +8,7 @@ from typing import Any
 from mainsight.errors import MainsightError
 from mainsight.families.rp2.emulator.block import FirmwareError
 from mainsight.families.rp2.emulator.chip import FLASH, RAM, USB_RAM
-from mainsight.toolchain.compiler import build
+from mainsight.toolchain.compiler import ZIG_UNLINKED, build
 
 ROM = 0x0
 _USB_CONTROL_BYTES = 0x100  # the controller must hear of writes below this
@@ -33,7 +33,7 @@ class _Shared(ctypes.Structure):
 def _fast_path() -> Any:
     source = Path(__file__).with_name("fast_path.c")
     sources = {source.name: source.read_text(encoding="utf-8")}
-    library = build(sources, "fast_path.so", ["-shared", "-fPIC", "-g0"])
+    library = build(sources, "fast_path.so", ["-shared", "-fPIC", "-g0", *ZIG_UNLINKED])
     # PyDLL keeps the interpreter lock: winning it back after each short call would take longer.
     return ctypes.PyDLL(str(library)).fast_path_run
 
