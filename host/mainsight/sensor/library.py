@@ -60,7 +60,11 @@ _FLAGS = (
 _HAS_AVX2 = not {"AVX2", "X86_V3"}.isdisjoint(
     np.show_config("dicts")["SIMD Extensions"].get("found", ())
 )
-_ZIG_FLAGS = ["-mcpu=x86_64_v3" if _HAS_AVX2 else "-mcpu=baseline", *ZIG_UNLINKED]
+_ZIG_FLAGS = [
+    "-mcpu=x86_64_v3" if _HAS_AVX2 else "-mcpu=baseline",
+    "-fno-slp-vectorize",  # packed into one vector, the filter's sections take twice as long
+    *ZIG_UNLINKED,
+]
 
 _GENERATOR = python_sources("codegen", "model", "sensor", "toolchain")
 
