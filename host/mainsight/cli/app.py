@@ -1,5 +1,7 @@
 """Assembles the commands, and turns failures into messages and exit codes."""
 
+import atexit
+import gc
 import io
 import os
 import pkgutil
@@ -61,6 +63,8 @@ def _run() -> None:
 
 
 def main() -> None:
+    # Python's last search for cycles would be a tenth of a short command's time.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for names that the console lacks
     try:

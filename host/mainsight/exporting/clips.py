@@ -23,7 +23,7 @@ def clip_of(
     if event.nominal_volts and "uncalibrated" not in event.flags:
         between = event.line_to_line and event.channel in channels
         nominal, unit = event.nominal_volts * math.sqrt(3 if between else 1), "V"
-    samples = np.unique(np.concatenate([_samples(piece) for piece in pieces]))
+    samples = _covered(pieces)
     start_s = first.start_s - event.start_s
     start = event.time + timedelta(seconds=start_s)
     end_s = min(event.duration_s, start_s + (samples[-1] - samples[0]) / first.rate_hz)
@@ -32,7 +32,8 @@ def clip_of(
     for name, own in channels.items():
         codes = np.full(samples.size, MISSING, np.int32)
         for piece in own:
-            codes[np.searchsorted(samples, _samples(piece))] = piece.codes
+            place = np.searchsorted(samples, piece.first_sample)
+            codes[place : place + piece.codes.size] = piece.codes
         columns.append(ClipChannel(name, codes, *scale_of(own[0], nominal)))
     return Clip(
         channels=columns,
@@ -66,8 +67,14 @@ def in_parts(channels: Mapping[str, Sequence[Waveform]]) -> Iterator[dict[str, l
     yield dict(sorted(part.items()))
 
 
-def _samples(piece: Waveform) -> NDArray[np.int64]:
-    return np.arange(piece.first_sample, piece.first_sample + piece.codes.size, dtype=np.int64)
+def _covered(pieces: Sequence[Waveform]) -> NDArray[np.int64]:
+    """The number of each sample that any piece holds, once and in order."""
+    spans = sorted((piece.first_sample, piece.first_sample + piece.codes.size) for piece in pieces)
+    parts, reached = [], spans[0][0]
+    for start, stop in spans:
+        parts.append(np.arange(max(start, reached), stop, dtype=np.int64))
+        reached = max(reached, stop)
+    return np.concatenate(parts)
 
 
 def scale_of(piece: Waveform, nominal: float) -> tuple[float, float]:

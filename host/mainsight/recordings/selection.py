@@ -70,6 +70,8 @@ def phase_voltages(recording: Recording) -> list[Channel]:
         # Beside other voltages these are the symmetrical components; alone, they count from zero.
         zero_to_two = [numbered[name] for name in ("v0", "v1", "v2")]
         channels = [c for c in channels if c not in zero_to_two] or zero_to_two
+    if len(channels) < 2:
+        return channels
     names = {channel.name.lower() for channel in channels}
     sets = _lettered_sets(channels)
     has_phases = any(is_phase(c) and not is_line_to_line(c) for c in channels)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 import numpy as np
+import scipy  # scipy.special is slow to load, so it is left until it is used
 from numpy.typing import NDArray
-from scipy.special import bdtrc
 
 from mainsight.arrays import Floats
 
@@ -63,7 +63,9 @@ def habits(disturbances: Iterable[tuple[str, float]], watched: Floats) -> list[H
         days = {hour: len(set(dates)) for hour, dates in hours.items()}
         total = sum(map(len, hours.values()))
         for hour, count in days.items():
-            chance = 24 * bdtrc(count - 1, sum(days.values()), max(shares[hour], 1 / 24))
-            if count >= _LEAST_DAYS and chance < _CHANCE:
+            if count < _LEAST_DAYS:
+                continue
+            share = max(shares[hour], 1 / 24)
+            if 24 * scipy.special.bdtrc(count - 1, sum(days.values()), share) < _CHANCE:
                 found.append(Habit(kind, hour, count, len(hours[hour]), total))
     return sorted(found, key=lambda habit: (-habit.days, habit.hour))

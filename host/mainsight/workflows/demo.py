@@ -15,8 +15,9 @@ from mainsight.errors import InputError, MainsightError
 from mainsight.model.design import Design
 from mainsight.model.file import save_model
 from mainsight.progress import Progress
-from mainsight.sensor.host import Sensor
+from mainsight.sensor.replay import Job
 from mainsight.sensor.results import (
+    EVENT_FIELDS,
     PHASES,
     Event,
     Source,
@@ -26,6 +27,7 @@ from mainsight.sensor.results import (
 from mainsight.toolchain.boards import load_board
 from mainsight.training.fit import Recipe
 from mainsight.training.synthetic import SIGNALS
+from mainsight.verification.library import own_replayer
 from mainsight.workflows.build import build
 from mainsight.workflows.emulate import Playback, emulate, tour_playback
 from mainsight.workflows.generate import generate
@@ -94,8 +96,10 @@ def demo(folder: Path, line_hz: int, display: DemoDisplay) -> list[Event]:
 def check_events(events: list[Event], playback: Playback) -> None:
     """Raises unless the host finds the same events in the playback, and finds some."""
     model = playback.model
-    codes = np.concatenate([block[0] for block in playback.blocks()])
-    rows = Sensor(model, playback.levels[0]).process(codes, finish=True).events.tolist()
+    codes = np.concatenate([block[:1] for block in playback.blocks()], axis=1)
+    job = Job(playback.levels[0], length=codes.size)
+    table = own_replayer(model).results(job, codes)["event"]  # the build that `verify` checked
+    rows = np.transpose([table[name] for name in EVENT_FIELDS]).tolist()
     expected = [to_event(row, model, _SOURCE) for row in rows]
     differences = [f"only the board gave {event}" for event in events if event not in expected]
     differences += [f"only the host gave {event}" for event in expected if event not in events]

@@ -138,6 +138,13 @@ def measure_recording(
     recording: Recording, settings: Settings, metering: Metering, progress: Progress = silent
 ) -> Measured:
     analysis = Analysis(recording, settings, part(progress, 0, 0.4))
+    return measure_analysed(analysis, metering, part(progress, 0.4, 1))
+
+
+def measure_analysed(
+    analysis: Analysis, metering: Metering, progress: Progress = silent
+) -> Measured:
+    recording = analysis.recording
     seconds = analysis.survey.channels[0].channel.length / recording.rate_hz
     if seconds > _MOST_INTERVALS * metering.every:
         raise recording.refusal(
@@ -146,7 +153,7 @@ def measure_recording(
     design = recording_design(analysis.survey.line_hz)
     feeds = [MeterFeed(feed, design) for feed in analysis.feeds]
     lamp = metering.lamp or _lamp_for(feeds[0].survey, design.line_hz)
-    setup = MeterSetup.usual(design, settings.thresholds)._replace(
+    setup = MeterSetup.usual(design, analysis.settings.thresholds)._replace(
         lamp=LAMPS.index(lamp), interval=round(metering.every * design.rate_hz)
     )
 
@@ -154,7 +161,7 @@ def measure_recording(
         return feed.play(setup, progress)
 
     if feeds[0].survey.channel.length > BLOCK_SAMPLES:
-        played = list(on_every_core(feeds, play, None, part(progress, 0.4, 1)))
+        played = list(on_every_core(feeds, play, None, progress))
     else:
         played = [play(feed, silent) for feed in feeds]
     file = None if recording.path is None else str(recording.path)

@@ -26,7 +26,7 @@ from mainsight.reporting.trends import TREND_POINTS, Gatherer, trend_of
 from mainsight.sensor.measurements import Measurement
 from mainsight.workflows.batch import classify_files
 from mainsight.workflows.classify import Analysis, Settings
-from mainsight.workflows.measure import Metering, measure_recording
+from mainsight.workflows.measure import Metering, measure_analysed
 from mainsight.workflows.report.traces import traces_of
 
 _LANE = "Recordings"
@@ -217,7 +217,7 @@ class Recordings:
 def _rows(analysis: Analysis, every: float) -> Iterator[Measurement]:
     """Two buses may give their channels the same names, and then the second's are numbered."""
     seen = Counter[tuple[float, str]]()
-    for row in measure_recording(analysis.recording, analysis.settings, Metering(every)).rows:
+    for row in measure_analysed(analysis, Metering(every)).rows:
         seen[row.start_s, row.channel] += 1
         count = seen[row.start_s, row.channel]
         yield row if count == 1 else replace(row, channel=f"{row.channel} ({count})")
