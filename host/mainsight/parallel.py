@@ -72,10 +72,11 @@ def _in_processes(
 
     with ignoring_interrupts():
         starting = Parallel(n_jobs=-1, return_as="generator")([delayed(int)()])
+    yield work(items[0])  # what it builds, each process would otherwise build for itself
     list(starting)
-    done = 0
+    done = 1
     with Parallel(n_jobs=-1) as pool:
-        for batch in _rounds(items, _PROCESS_ROUND * workers):
+        for batch in _rounds(items[1:], _PROCESS_ROUND * workers):
             yield from pool(delayed(work)(item) for item in batch)
             done += len(batch)
             progress(done / len(items))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -135,11 +135,16 @@ class Meter:
         return {group: every[groups == index] for index, group in enumerate(GROUPS)}
 
 
+@lru_cache(maxsize=16)
+def _probed(model: Model) -> list[int]:
+    """The columns of a probe's rows that hold the model's features."""
+    names = [stage.name for stage in stages_of(model)]
+    return [names.index(f"feature.{name}") for name in model.features]
+
+
 def features_by_frame(model: Model, blocks: Iterable[Codes], level: int) -> tuple[Features, Floats]:
     """The model's features after each frame, and when it ends, in seconds from the first code."""
-    names = [stage.name for stage in stages_of(model)]
-    columns = [names.index(f"feature.{name}") for name in model.features]
-    frame, sensor = model.design.frame_samples, Sensor(model, level)
+    columns, frame, sensor = _probed(model), model.design.frame_samples, Sensor(model, level)
     parts, codes = [], np.empty(0, np.uint16)
     for block in blocks:
         codes = np.concatenate([codes, block])
