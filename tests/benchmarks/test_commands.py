@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from mainsight.signals.tour import TOUR, tour
+from mainsight.signals.tour import tour
 from mainsight.store.store import Store
+from tests.benchmarks.commands import keeping_bytecode, short_files
 from tests.tools import run
 from tests.web.sites import mixed_site, multiply
 
@@ -20,29 +21,38 @@ pytestmark = [pytest.mark.bench, pytest.mark.benchmark(timer=children_cpu_s, gro
 
 SMALL = [
     "--help",
+    "boards",
     "classify few/sag/0.wav",
     "info few/sag/0.wav",
+    "measure few/sag/0.wav",
+    "classify few/sag/0.wav --plot out.png",
     "evaluate few",
-    "train few -o model.json",
     "report few",
     "events 30.db",
     "report 30.db",
     "export 30.db -o out",
+    "backup 30.db -o copy.db",
     "generate -o library",
     "build --board pico -o image",
     "verify",
+    "paper -o figures",
 ]
 LARGE = [
-    "classify many --json",
     "classify hour.wav --json",
     "classify hour.wav --windows --json",
     "classify 44100.wav --json",
     "classify minutes.csv --json",
+    "classify hour.wav --plot out.png",
     "info hour.wav",
+    "measure hour.wav",
+    "measure many",
     "evaluate many",
     "train many -o model.json",
     "report many",
     "report hour.wav",
+    "events 3000.db",
+    "report 3000.db",
+    "backup 3000.db -o copy.db",
     "export 3000.db -o out",
     "export 3000.db -o out.npz",
     "train -o model.json",
@@ -51,14 +61,9 @@ LARGE = [
 
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory):
-    folder, rng = tmp_path_factory.mktemp("inputs"), np.random.default_rng(0)
-    waves = {kind: tour(12_800, 50, (kind,)) / 2 for kind in TOUR}
-    for name, count in ("few", 32), ("many", 2000):
-        for number in range(count):
-            kind = TOUR[number % len(TOUR)]
-            path = folder / name / kind / f"{number}.wav"
-            path.parent.mkdir(parents=True, exist_ok=True)
-            soundfile.write(path, waves[kind] + rng.normal(0, 0.001, waves[kind].size), 12_800)
+    folder = tmp_path_factory.mktemp("inputs")
+    short_files(folder / "few", 32)
+    short_files(folder / "many", 2000)
     for name, rate_hz, seconds in ("hour.wav", 12_800, 3600), ("44100.wav", 44_100, 600):
         wave = (tour(rate_hz, 50) * 2**14).astype(np.int16)
         soundfile.write(folder / name, np.resize(wave, rate_hz * seconds), rate_hz)
@@ -74,12 +79,10 @@ def inputs(tmp_path_factory):
 @pytest.mark.parametrize("line", SMALL + LARGE)
 def test_command(benchmark, request, inputs, tmp_path_factory, line):
     arguments = [inputs / word if (inputs / word).exists() else word for word in line.split()]
-    # Python keeps its compiled modules, as it does after pip has installed them.
-    env = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
-    env.setdefault("PYTHONPYCACHEPREFIX", str(request.config.cache.mkdir("bytecode")))
+    env = keeping_bytecode(request.config)
 
     def in_an_empty_folder():
         run(*arguments, env=env, cwd=tmp_path_factory.mktemp("run"))
 
-    benchmark.pedantic(in_an_empty_folder, warmup_rounds=int(line in SMALL))
+    benchmark.pedantic(in_an_empty_folder, warmup_rounds=int(line in SMALL or "many -o" in line))
     print(f"\n{benchmark.stats['min']:6.2f} s  mainsight {line}")

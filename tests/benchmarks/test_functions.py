@@ -26,7 +26,7 @@ OF_ARRAYS = {
     "windows": lambda volts: mainsight.windows(volts, RATE_HZ).to_frame(),
     "measure": lambda volts: mainsight.measure(volts, RATE_HZ, every=0.2).to_frame(),
     "plot": lambda volts: mainsight.plot(volts, RATE_HZ),
-    "sliding_features": lambda volts: mainsight.sliding_features(volts, RATE_HZ),
+    "sliding_features": lambda volts: mainsight.sliding_features(volts, RATE_HZ, nominal=230),
     "cumulant": lambda volts: mainsight.cumulant(volts, 0, 1, 2),
     "sliding_cumulant": lambda volts: mainsight.sliding_cumulant(volts, 4, 50),
 }
