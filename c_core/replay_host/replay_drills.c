@@ -73,6 +73,7 @@ static void meddle_with_sensor(replay_drill_t *drill, mainsight_replay_t *replay
         mainsight_set_thresholds(sensor, &thresholds);
     }
     ADD(mainsight_level(sensor));
+    replay_drill_events(drill);
     mainsight_t ending = *sensor; /* the data could end anywhere */
     mainsight_finish(&ending);
     replay_add_sensor(sum, &ending);

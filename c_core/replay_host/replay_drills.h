@@ -55,4 +55,7 @@ void replay_drill_balance(replay_drill_t *drill);
 /* And that of replay_limit_drills.c. */
 void replay_drill_limits(replay_drill_t *drill);
 
+/* Trials on copies of the sensor that is playing. */
+void replay_drill_events(replay_drill_t *drill);
+
 #endif

@@ -64,6 +64,7 @@ void replay_drill_arithmetic(replay_drill_t *drill) {
         ADD(mainsight_root(wide));
         ADD(mainsight_root_ratio(wide, any_wide(drill, 64)));
         ADD(mainsight_angle_of(x, y));
+        ADD(mainsight_signed_angle(x));
         ADD(mainsight_unit(x).real);
         ADD(mainsight_unit(y).imaginary);
         ADD(mainsight_norm((mainsight_complex_t){x, y}));
@@ -170,6 +171,7 @@ static void drill_flicker(replay_drill_t *drill) {
         classes->total += classes->counts[i];
         classes->highest = INT32_MAX / 2;
     }
+    meter->stream.flicker.energy = below(drill, 4) ? 0 : UINT64_C(1) << below(drill, 60);
     meter->lock.live = true;
     meter->warmup = 0;
     meter->dead_power = (int32_t)below(drill, 64) / 63;

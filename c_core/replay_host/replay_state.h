@@ -4,6 +4,7 @@
 #define REPLAY_STATE_H
 
 #include "mainsight_replay.h"
+#include "mainsight_stages.h"
 #include "mainsight_supply.h"
 
 /* Fletcher's. `weighted` does not wrap within 50,000 values. */
@@ -35,6 +36,8 @@ void replay_add_wiring(replay_sum_t *sum, const mainsight_wiring_t *wiring);
 void replay_add_sensor(replay_sum_t *sum, const mainsight_t *sensor);
 void replay_add_meter(replay_sum_t *sum, const mainsight_meter_t *meter);
 void replay_add_supply(replay_sum_t *sum, const mainsight_supply_t *supply);
+
+uint16_t replay_label_of(const mainsight_network_t *network, size_t neuron);
 
 /* The long tables, and the numbers that only a caller uses. */
 void replay_add_constants(replay_sum_t *sum);

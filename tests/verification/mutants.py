@@ -14,6 +14,8 @@ from multiprocessing import get_context
 from pathlib import Path
 from unittest.mock import patch
 
+from msgspec.structs import replace
+
 from mainsight.errors import MainsightError
 from mainsight.model.design import Design
 from mainsight.model.file import choose_model, load_model
@@ -151,11 +153,14 @@ class Bench:
 
 
 def benches():
-    """The second has what a shipped model leaves out: an ADC so wide that the meter zooms too,
-    every feature, and networks that judge whole windows."""
+    """The others have the code that a shipped model leaves out. The second has an ADC so wide that
+    the meter zooms too, every feature, and networks that judge whole windows. The third has an ADC
+    so narrow that its codes are scaled up."""
     older = load_model(Path(__file__).parents[1] / "model/version1.json")
     other = Meter(designed(Design(adc_bits=16), older.networks)).model
-    return Bench(choose_model(None, 50)), Bench(other)
+    shipped = choose_model(None, 60)
+    narrow = designed(replace(shipped.design, adc_bits=10), shipped.networks)
+    return Bench(choose_model(None, 50)), Bench(other), Bench(narrow)
 
 
 def sample(benches, seed, count, files=""):
@@ -168,7 +173,7 @@ def sample(benches, seed, count, files=""):
 
 
 def outcome(benches, sources, mutant):
-    """The first model that has the file plays both targets. Then the other plays its traps."""
+    """The first model that has the file plays both targets. Then the others play their traps."""
     first, *rest = (b for b in benches if b.sources.get(mutant.file) == sources[mutant.file])
     for bench, on_host in (first, False), (first, True), *((other, False) for other in rest):
         if (found := bench.outcome(mutant, on_host=on_host)) != "survived":

@@ -20,7 +20,7 @@ def test_each_kind_of_change_is_made_in_code_and_none_in_a_comment_or_a_string()
 
 @pytest.mark.parametrize(
     ("count", "models", "least"),
-    [(16, 1, 0.65), pytest.param(400, 2, 0.9, marks=pytest.mark.soak)],
+    [(16, 1, 0.65), pytest.param(400, 3, 0.9, marks=pytest.mark.soak)],
 )
 def test_verify_catches_most_mutants(count, models, least):
     """Any edit to the C draws another sample, so the limits leave room for chance."""

@@ -20,6 +20,7 @@ _ROUNDS = {
     "limits": 200,
 }
 """In the order of the C's kinds, after the players."""
+_STRAYS = 40  # codes at a rail, beside it or past it, alone or in a run
 
 
 def stage_drills(design: Design) -> Iterator[Case]:
@@ -29,9 +30,14 @@ def stage_drills(design: Design) -> Iterator[Case]:
 
 
 def meddled(design: Design, case: Case, seed: int) -> Case:
-    """The same signal, with calls of every kind while it plays, and codes past the ADC's range."""
-    codes = case.codes.copy()
-    codes[codes == 2**design.adc_bits - 1] = np.iinfo(codes.dtype).max
+    """The same signal, with calls of every kind while it plays, and some stray codes."""
+    rng, codes = np.random.default_rng(seed), case.codes.copy()
+    top, most = 2**design.adc_bits - 1, np.iinfo(codes.dtype).max
+    codes[codes == top] = most
+    strays = np.minimum([0, 1, top - 1, top, top + 1, top + 2, most], most)
+    for at in rng.integers(codes.shape[1], size=_STRAYS):
+        length = rng.choice([1, 1, design.frame_samples // 2])
+        codes[rng.integers(len(codes)), at : at + length] = rng.choice(strays)
     job = _job(design, _PLAYERS.index(case.job.subject), seed)
     return Case(f"{case.name}, with calls", job, codes, long=True)
 

@@ -62,6 +62,9 @@ def _for_a_sensor(design: Design, rng: Generator, nominal: int) -> _Signals:
     time_s = clock(design, 80)
     wave = steps(time_s, levels) * np.sin(2 * np.pi * design.line_hz * time_s)
     yield "own level", wave, Job(0, settings=OWN_THRESHOLDS)
+    time_s = clock(design, 64)
+    wave = steps(time_s, {0: 0.7, 1: 0.85, 63: 0.7}) * np.sin(2 * np.pi * design.line_hz * time_s)
+    yield "long swell", wave, Job(0)
 
     time_s = clock(design, 12)
     speed = 1 + np.interp(time_s, [0, 1, 2, 6, 8, 12], [0, 0.042, 0.042, 0.033, -0.044, -0.033])
@@ -129,6 +132,8 @@ def _near_thresholds(design: Design, rng: Generator, nominal: int) -> _Signals:
     wave = _crackling(design, rng, 60)
     yield "crackling", wave, Job(nominal, gap_every=_cycles(design, 0.9) + 5, gap=1)
     yield "faint crackling", wave / 8, Job(nominal // 8)
+    roar = rng.normal(0, np.geomspace(0.001, 2, time_s.size))
+    yield "roaring", roar, Job(nominal // 8, gap_every=_cycles(design, 0.5), gap=1)
 
 
 def _crackling(design: Design, rng: Generator, seconds: float) -> Floats:
