@@ -151,6 +151,7 @@ static void add_history(replay_sum_t *sum, const mainsight_history_t *history) {
     replay_add_moments(sum, &history->views.steady);
     replay_add_moments(sum, &history->views.slope);
     replay_add_moments(sum, &history->views.detail);
+    ADD(history->views.change);
     ADD_EACH(add_burst, history->bursts)
     for (size_t row = 0; row < MAINSIGHT_CYCLE_VALUES; row++) {
         ADD_ALL(history->cycles[row])
@@ -197,7 +198,7 @@ static void add_machine(replay_sum_t *sum, const mainsight_machine_t *machine) {
     ADD(machine->heard);
     ADD(machine->votes);
     ADD(machine->state);
-    ADD(machine->rough);
+    ADD(machine->doubt);
 }
 
 static void add_train(replay_sum_t *sum, const mainsight_train_t *train) {

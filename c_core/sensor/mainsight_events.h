@@ -13,6 +13,9 @@ mainsight_reading_t mainsight_read_burst(const mainsight_t *sensor, mainsight_ga
 mainsight_reading_t mainsight_read_window(const mainsight_t *sensor, mainsight_gauge_t gauge,
                                           bool once);
 
+/* Whether Urms(1/2) moves much less in one half of the window than in the whole, as with a step. */
+bool mainsight_is_uneven(const mainsight_half_t *halves);
+
 /* The position of a sample in the recent past, from its low 16 bits. */
 uint64_t mainsight_recent(const mainsight_t *sensor, uint16_t low_bits);
 
@@ -58,6 +61,7 @@ typedef struct {
     uint32_t hold; /* samples without its class, after which an event ends */
     mainsight_rule_t rule;
     bool rough;    /* a level event's edge may have swollen the reading */
+    bool uneven;   /* so may a step that is no event */
     uint8_t count; /* of the transients that it stands for; 0 for a condition */
 } mainsight_vote_t;
 

@@ -30,8 +30,8 @@ static inline int32_t mainsight_peak_of(const mainsight_moments_t *view) {
     return mainsight_max(view->up, view->down);
 }
 
-/* The RMS that must be added to, or taken from, one RMS to give the other. */
-int32_t mainsight_rms_between(uint32_t one, uint32_t other);
+/* The RMS that the distortion has gained, or lost, from the cycles before `half` to those after. */
+int32_t mainsight_lasting_distortion(const mainsight_half_t *half);
 
 /* The latest cycle, in Q12 pu. `shape` is that of the half with the stronger edges. */
 typedef struct {

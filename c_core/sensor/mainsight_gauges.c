@@ -111,6 +111,24 @@ static int32_t modulation(const mainsight_half_t *halves) {
     return quotient(mainsight_sqrt((uint32_t)power) * MAINSIGHT_PU_Q12, mean);
 }
 
+/* The sum of the squared distances of Urms(1/2) from its mean. */
+static int32_t spread(const mainsight_half_t *halves, int count) {
+    int32_t sum = 0;
+    int32_t squares = 0;
+    for (int i = 0; i < count; i++) {
+        const int32_t away = mainsight_clamp((int32_t)halves[i].rms - halves[0].rms, 1536);
+        sum += away;
+        squares += away * away;
+    }
+    return squares - quotient(sum * sum, count);
+}
+
+/* Even the slowest flicker is at times as lively in each half of the window as in all of it. */
+bool mainsight_is_uneven(const mainsight_half_t *halves) {
+    const int32_t calmer = mainsight_min(spread(halves, FRAMES), spread(halves + FRAMES, FRAMES));
+    return 3 * spread(halves, HALVES) > 8 * calmer;
+}
+
 /* The largest novelty if it stands out from the rest of the window, else 0. */
 static int32_t lone_novelty(const mainsight_half_t *halves) {
     int32_t peak = 0;

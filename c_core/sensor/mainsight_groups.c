@@ -57,7 +57,7 @@ static bool is_rival(const mainsight_t *sensor, mainsight_group_t group,
     const bool sees_onset = mainsight_networks[group].sees_edges &&
                             sensor->position - running->start <= MAINSIGHT_WINDOW_SAMPLES + FRAME;
     return verdict->label != running->label && !sees_onset &&
-           mainsight_distance_to_class(sensor->features, group, running->label) / 2 >
+           mainsight_distance_to_class(sensor->features, group, running->label) / 5 * 4 >
                verdict->distance;
 }
 
@@ -96,6 +96,8 @@ static uint16_t judge_condition(mainsight_t *sensor, mainsight_group_t group) {
         vote.rule.least_pu_q12 =
             (uint16_t)mainsight_median(vote.rule.least_pu_q12, UINT16_MAX, others);
         vote.rough = (sensor->levels.edges & ((UINT32_C(4) << HALVES) - 1)) != 0;
+        vote.uneven =
+            gauge == MAINSIGHT_GAUGE_MODULATION && mainsight_is_uneven(sensor->history.halves);
         /* A level event with slow edges is like one swing of flicker for as long as it is in view.
          */
         if (vote.rough && group == MAINSIGHT_GROUP_MODULATION) {

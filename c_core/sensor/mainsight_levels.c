@@ -10,6 +10,7 @@
 #define SECOND (2 * MAINSIGHT_LINE_HZ) /* in half cycles, as are the next three */
 #define EDGE 2                         /* values that an abrupt edge takes to pass through */
 #define EDGES_OF_OUTAGE 6
+#define LONGEST_SWING (SECOND / 10) /* of flicker to one side, which does not end a plateau */
 
 /* Half cycles after an event in which the wave may still be ringing because of it. */
 #define WAKE (EDGES_OF_OUTAGE + 1)
@@ -113,9 +114,10 @@ static bool has_stepped(mainsight_excursion_t *excursion, uint32_t rms, int32_t 
         excursion->plateau = (uint32_t)((int32_t)excursion->plateau + error / (settled ? 64 : 8));
         excursion->held = (uint8_t)(excursion->held + !settled);
         excursion->strayed = 0;
-    } else if (!settled || ++excursion->strayed > SECOND / 4) {
+    } else if (++excursion->strayed > (settled ? SECOND / 4 : LONGEST_SWING)) {
         excursion->plateau = rms;
-        excursion->held = excursion->strayed = 0;
+        excursion->held = settled ? 0 : LONGEST_SWING;
+        excursion->strayed = 0;
     }
     return settled && away > step;
 }

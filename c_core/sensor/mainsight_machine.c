@@ -13,7 +13,15 @@
  * rival, the rival's begins at once. */
 #include "mainsight_events.h"
 
-/* The event takes the class with the most weight behind it, and that class's largest reading. */
+/* How far a reading may have been swollen. */
+enum {
+    CLEAN,
+    UNEVEN,
+    ROUGH
+};
+
+/* The event takes the class with the most weight behind it, and the largest of that class's
+ * cleanest readings. */
 static void take(mainsight_machine_t *machine, const mainsight_vote_t *vote) {
     mainsight_run_t *const run = &machine->run;
     mainsight_event_t *const event = &run->event;
@@ -26,13 +34,15 @@ static void take(mainsight_machine_t *machine, const mainsight_vote_t *vote) {
             (uint16_t)mainsight_min((int32_t)event->count + vote->count - overlaps, UINT16_MAX);
     }
     const bool takes_lead = mainsight_run_vote(run, label, vote->count != 0 ? reading->size : 1);
-    const bool larger = reading->size > event->magnitude || machine->rough;
-    if (first || takes_lead || (label == event->label && larger && !vote->rough)) {
+    const uint8_t doubt = vote->rough ? ROUGH : vote->uneven ? UNEVEN : CLEAN;
+    const bool larger =
+        doubt == machine->doubt && doubt != ROUGH && reading->size > event->magnitude;
+    if (first || takes_lead || (label == event->label && (larger || doubt < machine->doubt))) {
         event->type = label;
         event->magnitude = reading->size;
         event->frequency_mhz = reading->frequency_mhz;
         event->jump = reading->jump;
-        machine->rough = vote->rough;
+        machine->doubt = doubt;
     }
     mainsight_run_extend(run, reading->end > event->start ? reading->end : event->start + 1);
     /* Wraps: `heard` is a time in 32 bits. */

@@ -75,16 +75,20 @@ static uint16_t measure_unsteady(mainsight_t *sensor, const int16_t *steady, int
     const int16_t *const wave = mainsight_remainder_latest(&sensor->remainder) - WINDOW;
     const int first = WINDOW - MAINSIGHT_NOISE_LAG;
     subtract(wave + first, steady + first, view + first, view + WINDOW + count);
-    half->noise = find_noise(level, view + WINDOW, (uint32_t)count, MAINSIGHT_NOISE_LAG);
-    half->hiss = find_noise(level, view + WINDOW, (uint32_t)count, 1);
     const mainsight_peaks_t peaks = mainsight_peaks(view + WINDOW, count);
+    const uint16_t peak = mainsight_level_pu_q12(level, mainsight_max(peaks.up, peaks.down), 0);
+    const int32_t noise = find_noise(level, view + WINDOW, (uint32_t)count, MAINSIGHT_NOISE_LAG);
+    /* A tone changes as fast as a noise several times as high, and must not hide what that would.
+     */
+    half->noise = (uint16_t)mainsight_min(noise, (int32_t)peak * 5 / 8);
+    half->hiss = find_noise(level, view + WINDOW, (uint32_t)count, 1);
 #if MAINSIGHT_USES_UNSTEADY
     mainsight_shape_t *const shape = &sensor->history.shapes[1];
     subtract(wave, wave - sensor->remainder.one, view, view + WINDOW + count);
     shape->unsteady = mainsight_moments_at_peak(view, WINDOW + count, level);
     shape->unsteady_slope = mainsight_moments_of_slope(view, WINDOW + count, level);
 #endif
-    return mainsight_level_pu_q12(level, mainsight_max(peaks.up, peaks.down), 0);
+    return peak;
 }
 
 static bool is_positive(const mainsight_cycles_t *cycles) {
@@ -109,6 +113,11 @@ static void measure_views(mainsight_t *sensor, int16_t *steady, int16_t *view) {
     mainsight_views_t *const views = &sensor->history.views;
     const int count = WINDOW + sensor->remainder.count;
     const bool positive = is_positive(&sensor->cycles);
+    if (MAINSIGHT_USES_CHANGE) {
+        /* A quarter of a cycle is enough to tell a tone from a harmonic. */
+        views->change = find_noise(level, mainsight_remainder_latest(&sensor->remainder),
+                                   (uint32_t)sensor->remainder.count >> 1, sensor->remainder.one);
+    }
     if (MAINSIGHT_USES_DETAIL) {
         find_edges(steady, MAINSIGHT_SLOPE_LAG, view, view + count);
         face_outward(view, count, WINDOW + MAINSIGHT_SLOPE_LAG, positive);

@@ -156,6 +156,7 @@ typedef struct {
 /* The other views, which only one half of each cycle gets. */
 typedef struct {
     mainsight_moments_t steady, slope, detail;
+    uint16_t change; /* from the cycle before, as the deviation of a noise, in Q12 pu */
 } mainsight_views_t;
 
 /* Views of what the last two cycles lacked. All are 0 in a half cycle with nothing new. */
@@ -252,7 +253,7 @@ typedef struct {
     uint32_t heard; /* the low 32 bits of when its class was last seen, or could not be */
     uint16_t votes; /* while it is rising */
     uint8_t state;
-    bool rough; /* the magnitude so far was read beside a level event's edge */
+    uint8_t doubt; /* of the reading that gave the magnitude so far */
 } mainsight_machine_t;
 
 /* The size and time of a disturbance. */

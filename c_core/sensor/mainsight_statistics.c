@@ -21,8 +21,17 @@ int16_t mainsight_relative(int32_t size, int32_t rms) {
     return (int16_t)(ratio < INT16_MAX ? ratio : INT16_MAX);
 }
 
-int32_t mainsight_rms_between(uint32_t one, uint32_t other) {
-    return mainsight_sqrt((one + other) * (one > other ? one - other : other - one));
+/* Flicker moves the distortion too, but not at all of these times at once. */
+int32_t mainsight_lasting_distortion(const mainsight_half_t *half) {
+    uint32_t least = UINT32_MAX;
+    for (int i = 0; i < 4; i++) {
+        const uint32_t after = half[i < 2 ? 4 : 6].distortion;
+        const uint32_t before = half[i % 2 == 0 ? -2 : -4].distortion;
+        const uint32_t power =
+            (after + before) * (after > before ? after - before : before - after);
+        least = power < least ? power : least;
+    }
+    return mainsight_sqrt(least);
 }
 
 static int32_t residual_rms(const mainsight_t *sensor, uint32_t power) {

@@ -135,10 +135,13 @@ static uint16_t sway_of(const mainsight_half_t *half) {
 static void begin_train(mainsight_t *sensor, const mainsight_half_t *half,
                         const mainsight_vote_t *vote, uint8_t spacing, uint8_t held) {
     const mainsight_half_t *at = first_like(half);
+    /* One near a zero crossing sways nothing, while those before it are still in the window. */
+    const bool follows = mainsight_machine_of(sensor, GROUP)->state != MAINSIGHT_IDLE;
+    const int32_t earlier = follows ? sensor->train.sway - sensor->train.sway / 16 : 0;
     sensor->train = (mainsight_train_t){.reading = vote->reading,
                                         .label = vote->rule.label,
                                         .peak = (uint16_t)peak_of_repeat(at),
-                                        .sway = sway_of(at),
+                                        .sway = (uint16_t)mainsight_max(sway_of(at), earlier),
                                         .spacing = spacing,
                                         .count = held};
     sensor->train.reading.start = mainsight_recent(sensor, at->first);

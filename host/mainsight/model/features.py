@@ -16,6 +16,7 @@ CYCLE_FEATURES = {
     "steady_skewness": "its skewness, away from zero",
     "steady_kurtosis": "its kurtosis",
     "steady_focus": "its variance, over the whole cycle's distortion",
+    "change_ratio": "how much the wave differs from the cycle before, over the cycle's distortion",
     "slope_ratio": "variance of the slope, over the steady wave's",
     "slope_skewness": "its skewness, either way",
     "slope_kurtosis": "its kurtosis",

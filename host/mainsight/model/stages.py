@@ -34,6 +34,7 @@ _NEEDED_BY = {
     "steady": _views("steady_", "slope_ratio", "edge_ratio"),
     "slope": _views("slope_"),
     "detail": _views("detail_"),
+    "change": _views("change_"),
     "unsteady": _views("unsteady_"),
     "filtered": _views("filtered_"),
     "swings": set(SWING_FEATURES),

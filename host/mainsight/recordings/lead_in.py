@@ -230,10 +230,11 @@ def _rest(
 ) -> Samples:
     """The harmonics, notches and noise at `turns`, from each cycle of the shape in rotation."""
     lenders = np.array(shape.cycles)
-    # Within the tolerance, a small disturbance still shows against the likest cycle.
-    differences = cycles.detail[lenders] - cycles.detail[lenders[0]]
-    powers = np.vecdot(differences, differences)
-    lenders = lenders[powers <= 2.5 * powers[1:].min(initial=np.inf)][:6]
+    # Within the tolerance, a small disturbance still shows against what cycles usually differ by.
+    details = cycles.detail[lenders]
+    powers, steps = (np.vecdot(d, d) for d in (details - details[0], np.diff(details, axis=0)))
+    usual = np.sort(steps)[(len(steps) - 1) // 3] if len(steps) else 0
+    lenders = lenders[powers <= 2.5 * usual][:6]
     own = cycles.phasor[lenders]
     # A level that drifts or flickers leaves a ramp in each cycle, which would break at the seams.
     # What the ramps have in common is part of the shape; the first two may suffice to show it.

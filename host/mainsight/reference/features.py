@@ -46,6 +46,7 @@ class Features:
             "noise_slowness": ratio(noises[0], noises[1], 15),
             "steady_size": ratio(relative(m, steady.rms, rms), 0, 8),
             "steady_focus": ratio(steady.rms, distortion, 5),
+            "change_ratio": ratio(b["change"].rms, distortion, 5),
             "edge_balance": ratio(height, depth, 20),
             "edge_halves": ratio(shape["edge"].rms, other["edge"].rms, 5),
             "edge_size": ratio(max(height, depth), 0, 30),
@@ -105,7 +106,8 @@ class Features:
         def beside(*offsets: int) -> float:
             return ratio(max(halves[at + i].burst.novelty.rms for i in offsets), novelty.rms, 3)
 
-        left = abs(halves[at + 6].shape.distortion ** 2 - halves[at - 2].shape.distortion ** 2)
+        powers = {i: halves[at + i].shape.distortion ** 2 for i in (-4, -2, 4, 6)}
+        left = min(abs(powers[after] - powers[before]) for after in (4, 6) for before in (-2, -4))
         return {
             "novelty_size": ratio(novelty.rms, 0, 8),
             "novelty_skewness": self._skewness(novelty),

@@ -28,7 +28,7 @@ class Shape:
     depth: float = 0
     views: dict[str, Moments] = field(default_factory=dict)
     passed_over: bool = False
-    """Whether its steady, slope and detail views are those of the half cycle before."""
+    """Whether its steady, slope, detail and change views are those of the half cycle before."""
 
     def __getitem__(self, view: str) -> Moments:
         return self.views.get(view, Moments())
@@ -46,7 +46,7 @@ def follow_shape(
     if watch.shape_rests:
         watch.see_change(change)
     if watch.shape_rests:
-        of_either_half = {name: before[name] for name in ("steady", "slope", "detail")}
+        of_either_half = {name: before[name] for name in ("steady", "slope", "detail", "change")}
         views = cycle_ago.views | of_either_half
         shape = replace(
             cycle_ago, unsteady_peak=change, views=views, passed_over=not before.passed_over
@@ -90,16 +90,23 @@ def _measure(remainder: Remainder, parts: dict[str, bool], before: Shape) -> Sha
 
     unsteady = wave - steady
 
+    def deviation(changes: Array) -> float:
+        product = m.see("view.noise_product", np.abs(changes).sum().item() * _NOISE_PER_CHANGE_Q7)
+        return level.pu_q12(m.divide(product, changes.size * 64), 1)
+
     def noise(lag: int) -> float:
-        total = np.abs(unsteady[window:] - unsteady[window - lag : -lag]).sum().item()
-        product = m.see("view.noise_product", total * _NOISE_PER_CHANGE_Q7)
-        return level.pu_q12(m.divide(product, count * 64), 1)
+        return deviation(unsteady[window:] - unsteady[window - lag : -lag])
+
+    if parts["change"] and not passed_over:
+        change = remainder.latest() - remainder.latest(0, remainder.one)
+        views["change"] = Moments(rms=deviation(change[: count // 2]))
 
     height, depth = peaks(edge[window:])
+    peak = level.pu_q12(max(peaks(unsteady[window:])))
     return Shape(
-        noise=noise(sizes.noise_lag),
+        noise=min(noise(sizes.noise_lag), m.divide(peak * 5, 8)),
         hiss=noise(1),
-        unsteady_peak=level.pu_q12(max(peaks(unsteady[window:]))),
+        unsteady_peak=peak,
         steady_rms=remainder.rms(remainder.energies(steady[window:]).sum().item(), count),
         height=level.pu_q12(height),
         depth=level.pu_q12(depth),

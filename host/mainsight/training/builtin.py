@@ -17,16 +17,16 @@ NEURONS: dict[Group, int] = {"transient": 64, "shape": 64, "modulation": 16}
 INPUTS: dict[Group, tuple[str, ...]] = {
     "transient": (
         *("novelty_skewness", "novelty_kurtosis", "novelty_balance"),
-        *("novelty_pitch", "novelty_snr"),
+        *("novelty_pitch", "novelty_snr", "ring_period"),
         *("filtered_size", "filtered_ratio", "filtered_skewness", "filtered_kurtosis"),
-        *("cover", "passed", "remains", "earlier", "next", "level_step", "jump"),
+        *("cover", "passed", "remains", "earlier", "next", "later", "level_step", "jump"),
     ),
     "shape": (
         *("thd", "noise", "steady_size", "steady_skewness", "steady_kurtosis", "steady_focus"),
         *("slope_ratio", "slope_skewness", "slope_kurtosis", "slope_contrast"),
         *("edge_ratio", "edge_skewness", "edge_kurtosis", "edge_contrast", "edge_balance"),
         *("detail_skewness", "detail_kurtosis", "detail_contrast"),
-        *("residual_ratio", "residual_kurtosis"),
+        *("residual_ratio", "residual_kurtosis", "change_ratio", "edge_size"),
     ),
     "modulation": (
         *("noise", "noise_slowness", "swing_median", "swing_peak", "swing_kurtosis"),

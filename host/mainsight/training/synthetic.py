@@ -111,6 +111,11 @@ def _of_transients(verdicts: Verdicts, truths: list[Truth], cycle_s: float) -> L
     for truth in own:
         labels[(time_s > truth.start_s) & (time_s < truth.end_s + 1.2 * cycle_s)] = ""
     for truth in own:
+        if truth.repeats:
+            inside = (time_s > truth.start_s) & (time_s < truth.end_s)
+            strong = verdicts.size_pu > 0.6 * verdicts.size_pu[inside].max(initial=0)
+            labels[inside & strong] = truth.label
+            continue
         edges_s = [
             t
             for other in truths

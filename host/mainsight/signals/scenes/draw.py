@@ -10,7 +10,7 @@ from mainsight.signals import circuits
 from mainsight.signals import disturbances as formulas
 from mainsight.signals.scenes.levels import LEVEL, MODULATION, SPEED
 from mainsight.signals.scenes.scene import SECONDS, Scene, Truth
-from mainsight.signals.scenes.shapes import SHAPE
+from mainsight.signals.scenes.shapes import SHAPE, ripple_control
 from mainsight.signals.scenes.transients import TRANSIENT
 from mainsight.signals.shapes import resampled
 from mainsight.signals.supply import (
@@ -53,6 +53,8 @@ def draw_scene(rng: Generator, rate_hz: int, line_hz: int) -> Scene:
     for parts in LEVEL, SPEED, TRANSIENT, MODULATION, SHAPE:
         shares = np.array(list(parts.values()), float)
         list(parts)[rng.choice(len(parts), p=shares / shares.sum())](rng, scene)
+    if rng.random() < 0.06:
+        ripple_control(rng, scene)
     if rng.random() < 0.25:
         supply = scene.supply
         scene.supply = supply.plus(

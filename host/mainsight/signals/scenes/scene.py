@@ -30,6 +30,8 @@ class Truth:
     end_s: float
     view_s: float = 0
     """How much of a steady condition it takes to tell what it is."""
+    repeats: bool = False
+    """Whether it is a train of transients, each of which has the label."""
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """Parts that change what every cycle looks like, each with its share of the scenes."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -24,6 +25,7 @@ from mainsight.signals.scenes.scene import (
 )
 from mainsight.signals.shapes import gate, resampled
 from mainsight.signals.supply import (
+    ONE_CYCLE,
     SINE,
     Supply,
     draw_harmonics,
@@ -37,6 +39,21 @@ from mainsight.signals.supply import (
 def _harmonics(rng: Generator, scene: Scene) -> None:
     thd = log_uniform(rng, 0.072, rng.choice([0.15, 0.45]))
     scene.take("shape", formulas.harmonics(rng, scene.supply, draw_steady_span(rng), thd))
+
+
+def _test_harmonics(rng: Generator, scene: Scene) -> None:
+    """As a test source gives them. Only its place in the cycle tells a lone one from a tone, and
+    a few that are in step look like a slow ring."""
+    supply, span = replace(scene.supply, cycle=SINE), draw_steady_span(rng)
+    orders = np.arange(3, rng.choice([6, 8, 8, 8, 10, 12]), 2)
+    sizes = rng.uniform(0.05, 0.16, orders.size)
+    if rng.random() < 0.45:
+        orders = rng.choice([2, 3, 3, 4, 5, 5, 5, 7, 7, 9, 11, 13], 1)
+        sizes = np.array([log_uniform(rng, 0.09, 0.4)])
+    phases = rng.random() * orders + rng.integers(4) / 4 + rng.normal(0, 0.06, orders.size)
+    cycle = np.sin(2 * np.pi * (np.outer(ONE_CYCLE, orders) + phases)) @ sizes
+    added = supply.level * supply.repeat(cycle) * gate(supply.time_s, *span, 0, 0)
+    scene.take("shape", Signal(supply.plus(added), "harmonics", *span, 0.11))
 
 
 def _inverter(rng: Generator, scene: Scene) -> None:
@@ -122,25 +139,58 @@ def _hiss(rng: Generator, scene: Scene) -> None:
     supply = scene.supply
     noise = np.roll(supply.noise, supply.noise.size // 3) / rms(supply.noise)
     inside = gate(supply.time_s, *draw_span(rng, 0.12), 0, 0)
-    scene.supply = supply.plus(noise * log_uniform(rng, 0.01, 0.06) * inside)
+    size = rng.choice([log_uniform(rng, 0.01, 0.06), rng.uniform(0.04, 0.08)])
+    size = math.sqrt(max(min(size**2, 0.08**2 - rms(supply.noise) ** 2), 0))
+    scene.supply = supply.plus(noise * size * inside)
+
+
+def _draw_tone(rng: Generator, scene: Scene) -> Floats:
+    """Between two harmonics. At first it may repeat one cycle, as a recording's lead-in does."""
+    supply, seam_s = scene.supply, rng.choice([0, rng.uniform(0.11, 0.2)], p=[0.6, 0.4])
+    if seam_s:
+        scene.doubt("shape", 0, seam_s)
+    # Halfway between two, it repeats every second cycle, and so passes into the steady wave.
+    offset = min(rng.uniform(0.12, 0.6), rng.normal(0.5, 0.015))
+    order = round(log_uniform(rng, 2.6, 60)) + rng.choice([-1, 1]) * offset
+    cycles = np.maximum(np.ceil(supply.turns[int(seam_s * supply.rate_hz)] - supply.turns), 0)
+    tone: Floats = np.sin(2 * np.pi * (order * (supply.turns + cycles) + rng.random()))
+    return tone
 
 
 def _tone(rng: Generator, scene: Scene) -> None:
-    """A strong tone between two harmonics has no class, but it must not pass for a healthy hiss."""
+    """A strong one has no class, but it must not pass for a healthy hiss."""
     supply, span = scene.supply, draw_steady_span(rng)
-    order = round(log_uniform(rng, 4, 60)) + rng.choice([-1, 1]) * rng.uniform(0.12, 0.4)
-    tone = log_uniform(rng, 0.16, 0.9) * np.sin(2 * np.pi * order * supply.line_hz * supply.time_s)
-    added = tone * gate(supply.time_s, *span, 0, 0)
-    scene.take("shape", Signal(supply.plus(added), "unknown", *span, 0.11))
-    scene.doubt("transient", *span)
+    scene.truths.append(Truth("shape", "unknown", *span))
+    tone = log_uniform(rng, 0.14, rng.choice([0.28, 0.9])) * _draw_tone(rng, scene)
+    scene.supply = supply.plus(tone * gate(supply.time_s, *span, 0, 0))
+    # Its onset is no transient, but it may drown one.
+    if any(truth.group == "transient" for truth in scene.truths):
+        scene.doubt("transient", *span)
     scene.doubt("modulation", *span)
+
+
+def ripple_control(rng: Generator, scene: Scene) -> None:
+    """A utility's signalling tone. It is healthy, and hides nothing."""
+    supply = scene.supply
+    inside = gate(supply.time_s, *draw_steady_span(rng), 0, 0)
+    scene.supply = supply.plus(rng.uniform(0.015, 0.065) * _draw_tone(rng, scene) * inside)
+
+
+def _notches_and_spikes(rng: Generator, scene: Scene) -> None:
+    """The notch takes precedence."""
+    depth, span = log_uniform(rng, 0.15, 0.5), draw_steady_span(rng)
+    size = min(rng.uniform(0.05, 0.35), 1.3 * depth)
+    spiked = formulas.impulsive(rng, scene.supply, span, size, repeats=True).supply
+    scene.take("shape", formulas.notch(rng, spiked, span, depth))
 
 
 SHAPE: dict[Part, float] = {
     nothing: 40,
-    _tone: 2,
-    _hiss: 1.5,
+    _tone: 4,
+    _hiss: 3,
+    _notches_and_spikes: 1.5,
     _harmonics: 19,
+    _test_harmonics: 4.5,
     _inverter: 2,
     _arcing_fault: 1,
     _inrush: 1.5,

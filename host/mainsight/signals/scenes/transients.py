@@ -1,5 +1,6 @@
 """Parts that happen once, each with its share of the scenes."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -14,9 +15,11 @@ from mainsight.signals.scenes.scene import (
     SECONDS,
     Part,
     Scene,
+    Truth,
+    draw_span,
     nothing,
 )
-from mainsight.signals.shapes import draw_pulse, gate
+from mainsight.signals.shapes import draw_pulse, draw_ring, gate
 from mainsight.signals.supply import (
     Supply,
     log_uniform,
@@ -83,6 +86,32 @@ def _transients(rng: Generator, scene: Scene) -> None:
         at_s += rng.uniform(0.14, 0.3)
 
 
+def _nearest_echo_s(gap_s: float, cycle_s: float) -> float:
+    """How near each of a train comes to the place of an earlier one, one or two cycles on."""
+    return min(abs(math.remainder(cycles * cycle_s, gap_s)) for cycles in (1, 2))
+
+
+def _train(rng: Generator, scene: Scene) -> None:
+    """A motor's brushes or an igniter. It keeps no time with the mains, so it makes no shape."""
+    supply, (start_s, end_s) = scene.supply, draw_span(rng, 0.08)
+    gap_s = log_uniform(rng, 0.22, 2.2) / supply.line_hz
+    while _nearest_echo_s(gap_s, 1 / supply.line_hz) < 6e-4:
+        gap_s *= 1.03
+    times_s = np.arange(start_s, min(end_s, SECONDS), gap_s)
+    times_s += rng.choice([0, 0.15]) * gap_s * rng.uniform(-1, 1, times_s.size)
+    since_s = (
+        supply.time_s - times_s[np.maximum(np.searchsorted(times_s, supply.time_s + 5e-4), 1) - 1]
+    )
+    if rng.random() < 0.65:
+        label, wave = "impulsive", draw_pulse(rng, since_s, log_uniform(rng, 1.5e-4, 8e-4))
+    else:
+        hz = log_uniform(rng, 2.5 / min(gap_s / 4, 2e-3), max(supply.rate_hz / 4, 1300))
+        label, wave = "oscillatory", draw_ring(rng, since_s, hz, rng.uniform(1, 2.5) / hz)
+    scene.supply = supply.plus(wave * rng.choice([-1, 1]) * log_uniform(rng, 0.22, 1))
+    scene.truths.append(Truth("transient", label, start_s, times_s[-1], repeats=True))
+    scene.doubt("modulation", start_s, end_s)
+
+
 def _glitches(rng: Generator, scene: Scene) -> None:
     """Larger than healthy ones, and in noise. A day has thousands, and none may count."""
     supply = scene.supply
@@ -94,4 +123,4 @@ def _glitches(rng: Generator, scene: Scene) -> None:
     scene.supply = replace(supply, noise=noise).plus(added)
 
 
-TRANSIENT: dict[Part, float] = {nothing: 42, _transients: 46, _glitches: 12}
+TRANSIENT: dict[Part, float] = {nothing: 42, _transients: 46, _train: 3, _glitches: 12}

@@ -1,0 +1,97 @@
+"""Supplies that change, hum, hiss or flutter give the events of their parts, and no others."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import mainsight
+from tests.sensor.mains import (
+    clock,
+    codes_of,
+    distortion,
+    during,
+    notches,
+    ring,
+    sense,
+    sine,
+    types,
+)
+
+T = clock(5)
+SINE = sine(T)
+SHAPES = {
+    "harmonics": distortion(T),
+    "notch": notches(T),
+    "impulsive": 0.4 * ((T - 0.0031) % 0.02 < 4e-4),
+    "oscillatory": ring((T - 0.0031) % 0.02, 0, 0.4, 900, 0.002),
+}
+
+
+def events_of(wave):
+    return sense(codes_of(wave))[0]
+
+
+@pytest.mark.parametrize(("first", "then"), [(a, b) for a in SHAPES for b in SHAPES if a != b])
+def test_a_shape_that_gives_way_to_another_is_two_events(first, then):
+    events = events_of(SINE + np.where(T < 2.5, SHAPES[first] * (T > 1), SHAPES[then]))
+    assert [(e.type, e.start_s) for e in events] == [
+        (first, approx(1, abs=0.05)),
+        (then, approx(2.5, abs=0.2)),
+    ]
+
+
+@pytest.mark.parametrize("gap_s", [0.0071, 0.0123, 0.0163, 0.0173, 0.031])
+def test_spikes_that_keep_no_time_with_the_mains_are_one_event(gap_s):
+    (event,) = events_of(SINE + 0.5 * ((T - 1) % gap_s < 3e-4) * during(T, 1, 2))
+    assert (event.type, event.start_s) == ("impulsive", approx(1, abs=0.02))
+    assert event.duration_s == approx(2, abs=0.06)
+
+
+@pytest.mark.parametrize("hz", [175, 216.7, 283.3, 383.3, 1042])
+def test_ripple_control_is_healthy_and_hides_no_transient(hz):
+    wave = SINE + 0.04 * sine(T, hz) * (T > 0.5)
+    wave += ring(T, 1.5031) + 0.5 * during(T, 3.0042, 4e-4)
+    assert types(events_of(wave)) == ["oscillatory", "impulsive"]
+
+
+def test_the_onset_of_noise_is_no_transient():
+    rng = np.random.default_rng(0)
+    hisses = (rng.normal(0, 0.05, T.size) * during(T, rng.uniform(1, 2), 2) for _ in range(20))
+    assert sum(len(events_of(SINE + hiss)) for hiss in hisses) <= 1
+
+
+@pytest.mark.parametrize("hz", [183, 317, 735, 1890])
+@pytest.mark.parametrize("size", [0.17, 0.3])
+def test_a_strong_tone_between_harmonics_is_unknown(hz, size):
+    assert types(events_of(SINE + size * sine(T, hz) * during(T, 1, 3))) == ["unknown"]
+
+
+@pytest.mark.parametrize("hz", [275, 425, 725, 1875])
+def test_a_tone_that_repeats_every_second_cycle_is_no_harmonic(hz):
+    assert types(events_of(SINE + 0.2 * sine(T, hz) * np.clip(5 * (T - 1), 0, 1))) == ["unknown"]
+
+
+@pytest.mark.parametrize("order", [2, 3, 5, 7, 11, 13])
+@pytest.mark.parametrize("phase", [0, 1, 2])
+def test_a_lone_harmonic_is_no_tone(order, phase):
+    wave = SINE + 0.2 * sine(T, 50 * order, phase) * during(T, 1, 3)
+    assert types(events_of(wave)) == ["harmonics"]
+
+
+@pytest.mark.parametrize("step", [-0.05, 0.05])
+def test_a_step_does_not_swell_the_depth_of_flicker(step):
+    (event,) = events_of(SINE * (1 + step * (T > 2.513)) * (1 + 0.025 * sine(T, 8.8)))
+    assert (event.type, event.magnitude_pu) == ("flicker", approx(0.025, rel=0.15))
+
+
+def test_a_dip_in_a_brownout_is_found_under_flicker():
+    level = 1 - 0.18 * during(T, 0.5, 4) - 0.3 * during(T, 2.5, 0.2)
+    sags = [e for e in events_of(SINE * level * (1 + 0.05 * sine(T, 8.8))) if e.type == "sag"]
+    assert [e.duration_s for e in sags] == approx([4, 0.2], abs=0.04)
+
+
+def test_a_tone_that_a_recording_begins_with_is_seldom_a_ring():
+    rng = np.random.default_rng(0)
+    waves = (SINE + 0.04 * sine(T, rng.uniform(170, 500), rng.uniform(0, 7)) for _ in range(20))
+    found = [mainsight.classify(wave[:12_800], 12_800, nominal=0.5**0.5) for wave in waves]
+    assert sum(map(len, found)) <= 1
