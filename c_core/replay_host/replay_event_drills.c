@@ -37,9 +37,21 @@ static void move_half(replay_drill_t *drill, mainsight_half_t *half) {
     *size = moved(drill, *size);
 }
 
+/* With few different sizes, their sums often stand in just the ratio that a gauge asks for. */
+static void coarsen(replay_drill_t *drill, mainsight_half_t *halves) {
+    const uint32_t unit = any_size(drill, 9);
+    for (int i = 0; i < HALVES; i++) {
+        halves[i].rms = (uint16_t)(MAINSIGHT_PU_Q12 + below(drill, 3));
+        halves[i].novelty = (uint16_t)(unit * any_size(drill, 2));
+    }
+}
+
 static void move_history(replay_drill_t *drill, mainsight_history_t *history) {
     mainsight_half_t *const halves = history->halves;
     mainsight_half_t *const judged = halves + MAINSIGHT_JUDGED;
+    if (below(drill, 8) == 0) {
+        coarsen(drill, halves);
+    }
     for (uint32_t left = any_size(drill, 6); left > 0; left--) {
         move_half(drill,
                   below(drill, 2) ? judged - 2 + below(drill, 5) : &ONE_OF(drill, history->halves));
@@ -47,7 +59,7 @@ static void move_history(replay_drill_t *drill, mainsight_history_t *history) {
     for (uint32_t jumps = below(drill, 3); jumps > 0; jumps--) {
         const int32_t jump = any_signed(drill, 12);
         const int32_t drift = below(drill, 4) ? 0 : any_signed(drill, 8);
-        for (int32_t i = (int32_t)below(drill, HALVES); i < HALVES; i++) {
+        for (int32_t i = (int32_t)below(drill, (uint64_t)HALVES); i < HALVES; i++) {
             halves[i].crest = (uint16_t)(halves[i].crest + jump + i * drift);
         }
     }
@@ -58,6 +70,7 @@ static void move_history(replay_drill_t *drill, mainsight_history_t *history) {
         judged->novelty_rms = (uint16_t)about(drill, judged->novelty * below(drill, 8) / 7);
     }
     history->noise = moved(drill, history->noise) % 4096;
+    history->hiss = (uint16_t)(1 + moved(drill, history->hiss) % 4096);
 }
 
 static void move_run(replay_drill_t *drill, const mainsight_t *sensor, mainsight_run_t *run) {
@@ -150,6 +163,7 @@ static void add_gauges(replay_drill_t *drill, const mainsight_t *sensor) {
     ADD(mainsight_is_slipping(sensor));
     ADD(mainsight_modulation_rests(sensor));
     ADD(mainsight_cycles_wrong_line(&sensor->cycles));
+    ADD(mainsight_cycles_even_size(&sensor->cycles));
 }
 
 static void try_once(replay_drill_t *drill, bool burst) {
@@ -164,6 +178,7 @@ static void try_once(replay_drill_t *drill, bool burst) {
         const uint32_t percent = 81 + below(drill, 42);
         sensor.cycles.length = (int32_t)about(drill, MAINSIGHT_NOMINAL_HALF / 100 * percent);
     }
+    sensor.cycles.even_cosine += any_signed(drill, 17);
     move_history(drill, &sensor.history);
     move_train(drill, &sensor);
     for (int group = MAINSIGHT_GROUP_TRANSIENT; group <= MAINSIGHT_GROUP_MODULATION; group++) {

@@ -22,6 +22,18 @@ static void drill_period(replay_drill_t *drill) {
     replay_add_lock(sum, &lock);
 }
 
+/* An empty window, in which the mains has slipped as far as a locked one may. */
+static void drill_slip(replay_drill_t *drill) {
+    replay_sum_t *const sum = &drill->sum;
+    mainsight_meter_t *const meter = &drill->of.meter;
+    mainsight_meter_window_t window;
+    mainsight_meter_init(meter);
+    meter->fold.slip =
+        (int32_t)about(drill, meter->lock.period * MAINSIGHT_METER_WINDOW_CYCLES >> 10);
+    mainsight_fold_finish(meter, &window);
+    ADD(window.locked);
+}
+
 /* Phasors without a period all point one way. With the third reversed, they leave about 1/3 pu. */
 static void drill_sound_sum(replay_drill_t *drill) {
     const uint32_t rms = ONE * 3 / 4 + below(drill, 3);
@@ -85,6 +97,7 @@ static void drill_unbalance(replay_drill_t *drill) {
 
 void replay_drill_limits(replay_drill_t *drill) {
     drill_period(drill);
+    drill_slip(drill);
     drill_sound_sum(drill);
     drill_sequences(drill);
     drill_unbalance(drill);

@@ -107,6 +107,7 @@ static void add_stream(replay_sum_t *sum, const mainsight_stream_t *stream) {
     ADD(stream->slice);
     ADD(stream->marked);
     ADD(stream->until_reading);
+    ADD_ALL(stream->samples)
     ADD_EACH(add_mark, stream->marks)
     add_flicker(sum, &stream->flicker);
     add_changes(sum, &stream->changes);

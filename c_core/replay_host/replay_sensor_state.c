@@ -72,6 +72,7 @@ static void add_cycles(replay_sum_t *sum, const mainsight_cycles_t *cycles) {
     ADD(cycles->live);
     ADD(cycles->phase_streak);
     ADD(cycles->period_streak);
+    ADD_ALL(cycles->samples)
 }
 
 void replay_add_moments(replay_sum_t *sum, const mainsight_moments_t *moments) {
@@ -276,6 +277,7 @@ void replay_add_wiring(replay_sum_t *sum, const mainsight_wiring_t *wiring) {
 void replay_add_supply(replay_sum_t *sum, const mainsight_supply_t *supply) {
     replay_add_wiring(sum, &supply->wiring);
     replay_add_wiring(sum, &supply->lines_wiring);
+    ADD_ALL(supply->levels)
     ADD_ALL(supply->gains)
     add_frame(sum, &supply->seen);
     ADD_ALL(supply->ratios)
