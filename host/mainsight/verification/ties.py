@@ -21,8 +21,8 @@ from mainsight.verification.vectors import Vector
 
 _SECONDS = 0.4
 _SUPPLIES = 500
-_FINALISTS = 24
-_NUDGES = 500
+_FINALISTS = 8  # those that start farther from a tie seldom reach one
+_NUDGES = 6000
 
 
 def tie_vectors(model: Model) -> list[Vector]:
