@@ -7,20 +7,28 @@ import numpy as np
 from mainsight.codegen.library import library_sources
 from mainsight.model.sizes import sizes_of
 from mainsight.sensor.cost import BLOCK, flash_bytes, link_sensor_alone, synthetic
+from mainsight.signals.adc import ideal_codes
 from mainsight.toolchain.compiler import CORTEX_M0PLUS, CORTEX_M4
 from mainsight.toolchain.unicorn_runner import Chip, link_bare
 from tests.benchmarks.meter import Meter
+from tests.meter.supplies import clock
 
 _STATE_BYTES = 1 << 14
 
 
-def hostile(model):
+def steady(model, seconds, turns=0):
+    """Healthy mains: a little off frequency, with a THD of 3 % and 55 dB SNR."""
+    angle = 2 * np.pi * (1.002 * model.line_hz * clock(seconds, model.rate_hz) - turns)
+    wave = np.sin(angle) + 0.025 * np.sin(5 * angle) + 0.017 * np.sin(7 * angle)
+    return ideal_codes(wave + np.random.default_rng(0).normal(0, 0.00126, wave.size), 12)
+
+
+def hostile(healthy):
     """Signals that take the slow path of every loop, and are far from every neuron."""
-    (healthy,) = synthetic(model)["healthy"]
     rng = np.random.default_rng(0)
-    noise = rng.integers(0, 4096, healthy.size).astype(np.uint16)
-    bursts = np.where(np.arange(healthy.size) % 120 < 60, noise, healthy)
-    return [noise, bursts, np.where(rng.random(healthy.size) < 0.015, noise, healthy)]
+    noise = rng.integers(0, 4096, healthy.shape).astype(np.uint16)
+    bursts = np.where(np.arange(healthy.shape[-1]) % 120 < 60, noise, healthy)
+    return [noise, bursts, np.where(rng.random(healthy.shape) < 0.015, noise, healthy)]
 
 
 def link_sensor(model, cpu, compiler):
@@ -79,13 +87,18 @@ def figures(model, compiler, signals):
     )
     sensor = [[small.sensor(codes) for codes in group] for group in signals.values()]
     instructions, cycles = pipeline_work(large, signals)
+    settled = small.sensor(steady(model, 0.9))[-2 * model.window_samples // BLOCK :]
+    (healthy,) = synthetic(model)["healthy"]
     found = {
         "M0+ pipeline, instructions": pipeline_work(small, signals)[0],
         "M4 pipeline, instructions": instructions,
         "M4 pipeline, cycles": cycles,
         "M0+ sensor, instructions": mean(sensor)[0],
+        "M0+ sensor, steady": settled[:, 0].mean(),
         "M0+ sensor, worst block": max(work[:, 0].max() for group in sensor for work in group),
-        "M0+ sensor, worst hostile block": max(small.sensor(x)[:, 0].max() for x in hostile(model)),
+        "M0+ sensor, worst hostile block": max(
+            small.sensor(x)[:, 0].max() for x in hostile(healthy)
+        ),
         "M0+ flash, bytes": flash_bytes(link_sensor_alone(model, compiler)),
         "M0+ flash at -Os, bytes": flash_bytes(link_sensor_alone(model, compiler, ["-Os"])),
         "M0+ RAM, bytes": small.chip.call("sensor_bytes"),

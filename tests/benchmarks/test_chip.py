@@ -47,7 +47,7 @@ def test_the_sensor(benchmark, request, signals, compiler):
     need("arm-none-eabi-gcc")
     benchmark.extra_info |= benchmark.pedantic(figures, [MODEL, compiler, signals])
     show(request.node.name, benchmark.extra_info)
-    assert benchmark.extra_info["M0+ pipeline, instructions"] <= 105
+    assert benchmark.extra_info["M0+ pipeline, instructions"] <= 90
 
 
 def kurtosis_error(bench):

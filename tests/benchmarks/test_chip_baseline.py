@@ -5,19 +5,18 @@ UPDATE_BASELINE=1 pytest tests/benchmarks/test_chip_baseline.py
 
 import json
 import os
-from pathlib import Path
 
 import pytest
 
 from mainsight.model.file import choose_model
 from mainsight.sensor.cost import cost_of
 from mainsight.toolchain.compiler import CORTEX_M4, Compiler
+from mainsight.toolchain.limits import MEASURED
 from mainsight.toolchain.unicorn_runner import Chip, link_bare
+from tests.benchmarks import pico_load
 from tests.benchmarks.chip import figures, synthetic
 from tests.benchmarks.meter import Meter
 from tests.tools import need
-
-BASELINE = Path(__file__).with_name("chip_baseline.json")
 
 LOOP = """
 .syntax unified
@@ -46,11 +45,11 @@ def test_no_count_or_size_grows_by_more_than_5_percent(compiler):
     if compiler is Compiler.GCC:
         need("arm-none-eabi-gcc")
     model = choose_model(None, 50)
-    found = figures(model, compiler, synthetic(model))
-    baseline = json.loads(BASELINE.read_text())
+    found = figures(model, compiler, synthetic(model)) | pico_load.figures(compiler)
+    baseline = json.loads(MEASURED.read_text())
     if os.environ.get("UPDATE_BASELINE"):
         baseline[compiler] = found
-        BASELINE.write_text(json.dumps(baseline, indent=2) + "\n")
+        MEASURED.write_text(json.dumps(baseline, indent=2) + "\n")
 
     before = baseline[compiler]
     grown = {name: (before[name], now) for name, now in found.items() if now > 1.05 * before[name]}

@@ -47,8 +47,8 @@ def test_a_misspelt_field_is_named(tmp_path, monkeypatch):
     [
         ({}, 12_800, 12, 2, "--phases 1 or 3"),
         ({}, 12_800, 16, 1, "16-bit ADC"),
-        ({"clock_hz": 200_000_000}, 32_000, 12, 3, "ADC of .* at most 30,927 or use fewer phases"),
-        ({"clock_hz": 54_000_000}, 12_800, 12, 3, "processor of .* at most 10,000"),
+        ({"clock_hz": 300_000_000}, 32_000, 12, 3, "ADC of .* at most 30,927 or use fewer phases"),
+        ({"clock_hz": 30_000 * CYCLES_PER_SAMPLE}, 12_800, 12, 3, "processor of .* at most 10,000"),
         ({}, 14_000, 12, 1, "does not divide.*12800"),
         ({"link": boards.Link(bytes_per_s=960)}, 12_800, 12, 1, "link of .* 960 bytes/s"),
     ],

@@ -1,13 +1,23 @@
 """Refuses a configuration that a board's ADC, clock dividers, processor or link cannot sustain."""
 
+import json
 from fractions import Fraction
+from pathlib import Path
 
 from mainsight.errors import InputError
 from mainsight.toolchain.boards import Board
 
-# With a transient in every half cycle, the main loop and the link, and some to spare.
-CYCLES_PER_SAMPLE = 1800
-METER_CYCLES_PER_SAMPLE = 300
+MEASURED = Path(__file__).with_name("chip_costs.json")
+"""The benchmark's figures, for each compiler. Its tests keep them true to 5 %."""
+
+
+def _cycles_for(figure: str) -> int:
+    """The most that was measured, and a tenth to spare."""
+    return int(1.1 * max(found[figure] for found in json.loads(MEASURED.read_bytes()).values()))
+
+
+CYCLES_PER_SAMPLE = _cycles_for("Pico cycles, hostile, without meters")
+CYCLES_PER_MEASURED_SAMPLE = _cycles_for("Pico cycles, hostile")
 # Five window lines a second and a share of the status, with as much again for events.
 LINK_BYTES_PER_PHASE_S = 3500
 
@@ -19,7 +29,7 @@ def trigger_period(board: Board, rate_hz: int, phases: int) -> Fraction:
 
 
 def has_time_to_measure(board: Board, rate_hz: int, phases: int) -> bool:
-    cycles = (CYCLES_PER_SAMPLE + METER_CYCLES_PER_SAMPLE) * phases * rate_hz
+    cycles = CYCLES_PER_MEASURED_SAMPLE * phases * rate_hz
     return cycles <= (board.clock_hz or cycles)
 
 
