@@ -85,6 +85,10 @@ uint16_t mainsight_ring_period(const int16_t *values, int searched, int count) {
                        (int32_t)mainsight_divide((uint32_t)(16 * before), (uint32_t)(before - now));
         }
         if (now < -lobe) {
+            /* A lobe that comes twice as late as it should is something else, such as a notch. */
+            if (crossings > 1 && (crossing - last) * (crossings - 1) > 2 * (last - first)) {
+                break;
+            }
             sign = -sign;
             first = crossings++ == 0 ? crossing : first;
             last = crossing;

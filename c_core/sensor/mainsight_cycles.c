@@ -132,12 +132,14 @@ static MAINSIGHT_NOINLINE int32_t correlate(const int32_t *integrals, const int 
 static void follow_bias(mainsight_cycles_t *cycles, int32_t mean) {
     const bool acquiring = cycles->seen <= ACQUISITION;
     cycles->seen = (uint8_t)(cycles->seen + acquiring);
-    const int32_t target = mainsight_clamp(mean * 16, BIAS_LIMIT);
+    /* Charge that is trapped on a dead line is not bias, nor is it once the mains is back. */
+    const bool counts = acquiring || cycles->live > 0;
+    const int32_t target = counts ? mainsight_clamp(mean * 16, BIAS_LIMIT) : cycles->bias;
     const int32_t step = mainsight_clamp(target - cycles->slow_bias, BIAS_STEP) >> 6;
     const int32_t bias = agreed(cycles->bias + step, target, cycles->means);
     if (acquiring) {
         cycles->bias = cycles->slow_bias = target;
-    } else if (cycles->live > 0) { /* charge that is trapped on a dead line is not bias */
+    } else if (counts) {
         cycles->bias = bias;
         cycles->slow_bias += step;
     }

@@ -61,7 +61,7 @@ typedef struct {
     uint32_t hold; /* samples without its class, after which an event ends */
     mainsight_rule_t rule;
     bool rough;    /* a level event's edge may have swollen the reading */
-    bool uneven;   /* so may a step that is no event */
+    bool uneven;   /* it is less likely that a step has */
     uint8_t count; /* of the transients that it stands for; 0 for a condition */
 } mainsight_vote_t;
 

@@ -11,6 +11,9 @@
 /* Half cycles after a level event in which the wave is still changing because of it. */
 #define WAKE 4
 
+/* Cycles from a change of shape to the end of the first cycle with the new verdict. */
+#define SHAPE_LAG (MAINSIGHT_SHAPE_CYCLES / 2 + 2)
+
 /* A frequency must be off for this long. The tracker needs part of a second to see it. */
 #define FREQUENCY_VOTES (MAINSIGHT_LINE_HZ * 4 / 5)
 
@@ -54,8 +57,7 @@ static bool is_blind(const mainsight_t *sensor, mainsight_group_t group) {
 static bool is_rival(const mainsight_t *sensor, mainsight_group_t group,
                      const mainsight_event_t *running) {
     const mainsight_verdict_t *const verdict = &sensor->verdicts[group];
-    const bool sees_onset = mainsight_networks[group].sees_edges &&
-                            sensor->position - running->start <= MAINSIGHT_WINDOW_SAMPLES + FRAME;
+    const bool sees_onset = sensor->position - running->start <= MAINSIGHT_WINDOW_SAMPLES + FRAME;
     return verdict->label != running->label && !sees_onset &&
            mainsight_distance_to_class(sensor->features, group, running->label) / 5 * 4 >
                verdict->distance;
@@ -66,7 +68,7 @@ static int32_t size_of_noise(const mainsight_history_t *history, mainsight_gauge
     const int32_t noise = history->noise;
     switch (gauge) {
     case MAINSIGHT_GAUGE_MODULATION:
-        return noise * 3 / 8;
+        return mainsight_relative(noise * 3 / 8, history->halves[MAINSIGHT_LATEST].rms);
     case MAINSIGHT_GAUGE_DEPTH:
         return 4 * noise;
     case MAINSIGHT_GAUGE_SPIKE:
@@ -95,12 +97,20 @@ static uint16_t judge_condition(mainsight_t *sensor, mainsight_group_t group) {
         vote.reading = mainsight_read_window(sensor, gauge, network->sees_edges);
         vote.rule.least_pu_q12 =
             (uint16_t)mainsight_median(vote.rule.least_pu_q12, UINT16_MAX, others);
-        vote.rough = (sensor->levels.edges & ((UINT32_C(4) << HALVES) - 1)) != 0;
-        vote.uneven =
-            gauge == MAINSIGHT_GAUGE_MODULATION && mainsight_is_uneven(sensor->history.halves);
+        if (rival && group == MAINSIGHT_GROUP_SHAPE && !network->sees_edges) {
+            /* Its gauge also reads the shape before it, but the verdict lags by little. */
+            const uint64_t earliest = sensor->position - (uint64_t)SHAPE_LAG * FRAME;
+            vote.reading.start = vote.reading.start > earliest ? vote.reading.start : earliest;
+        }
+        const bool edges = (sensor->levels.edges & ((UINT32_C(4) << HALVES) - 1)) != 0;
+        /* Flicker that is deep enough makes edges of its own. */
+        const bool swings = gauge == MAINSIGHT_GAUGE_MODULATION;
+        const bool even = swings && !mainsight_is_uneven(sensor->history.halves);
+        vote.rough = edges && !even;
+        vote.uneven = swings && (edges || !even);
         /* A level event with slow edges is like one swing of flicker for as long as it is in view.
          */
-        if (vote.rough && group == MAINSIGHT_GROUP_MODULATION) {
+        if (edges && group == MAINSIGHT_GROUP_MODULATION) {
             vote.rule.votes = (uint8_t)mainsight_min(2 * vote.rule.votes, UINT8_MAX);
         }
     }

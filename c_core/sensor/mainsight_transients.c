@@ -154,7 +154,9 @@ static void begin_train(mainsight_t *sensor, const mainsight_half_t *half,
 static void hold_train(mainsight_t *sensor, const mainsight_half_t *half, mainsight_vote_t vote) {
     const mainsight_half_t *const first = first_like(half);
     const int32_t peak = peak_of_repeat(first);
-    const bool sharp = half->novelty >= LEAST_TRAIN && half->novelty / 7 > half->novelty_rms / 4;
+    /* By now the noise is that of a gust which began with this burst. */
+    const int32_t least = mainsight_max(LEAST_TRAIN, 5 * (int32_t)sensor->history.noise);
+    const bool sharp = half->novelty >= least && half->novelty / 7 > half->novelty_rms / 4;
     if (sharp && mainsight_max(first[-1].peak, first[0].peak) > peak &&
         mainsight_max(first[2].peak, first[3].peak) > peak) {
         /* Wraps: times are kept in 16 bits. */

@@ -36,7 +36,7 @@ def test_a_shape_that_gives_way_to_another_is_two_events(first, then):
     events = events_of(SINE + np.where(T < 2.5, SHAPES[first] * (T > 1), SHAPES[then]))
     assert [(e.type, e.start_s) for e in events] == [
         (first, approx(1, abs=0.05)),
-        (then, approx(2.5, abs=0.2)),
+        (then, approx(2.5, abs=0.05)),
     ]
 
 
@@ -82,6 +82,44 @@ def test_a_lone_harmonic_is_no_tone(order, phase):
 def test_a_step_does_not_swell_the_depth_of_flicker(step):
     (event,) = events_of(SINE * (1 + step * (T > 2.513)) * (1 + 0.025 * sine(T, 8.8)))
     assert (event.type, event.magnitude_pu) == ("flicker", approx(0.025, rel=0.15))
+
+
+@pytest.mark.parametrize("depth", [0.12, 0.2])
+def test_flicker_that_crosses_the_thresholds_keeps_its_depth(depth):
+    events = events_of(SINE * (1 + depth * sine(T, 8.8) * (T > 1)))
+    assert [e.magnitude_pu for e in events if e.type == "flicker"] == approx([depth], rel=0.1)
+
+
+def test_noise_is_no_flicker_in_a_deep_sag():
+    for seed in range(5):
+        codes = codes_of(SINE * (1 - 0.65 * during(T, 1, 3)), snr_db=20, seed=seed)
+        assert types(sense(codes)[0]) == ["sag"]
+
+
+def test_gusts_of_noise_are_no_trains_of_rings():
+    gusts = np.random.default_rng(0).normal(0, 0.04, T.size) * (T % 0.2 > 0.1)
+    assert sum(event.count for event in events_of(SINE + gusts)) <= 1
+
+
+@pytest.mark.parametrize("phase", np.arange(8) * 0.8)
+def test_the_onset_of_a_second_harmonic_is_no_ring(phase):
+    wave = SINE + 0.25 * sine(T, 100, phase) * during(T, 1.003, 2)
+    assert types(events_of(wave)) == ["harmonics"]
+
+
+def test_a_generator_that_hunts_makes_no_phase_jump():
+    assert events_of(sine(T + 0.026 / (3 * np.pi) * sine(T, 1.5))) == []
+
+
+def test_a_notch_does_not_lengthen_the_period_of_a_ring():
+    rng = np.random.default_rng(0)
+    supply = sine(T, 50.13) - 0.35 * np.sign(sine(T, 50.13)) * ((T * 100.26 - 0.3) % 1 < 0.05)
+    rings = sum(
+        ring(T, at + rng.uniform(0, 0.02), 0.25, 2300, 6e-4) for at in np.arange(1, 16) * 0.3
+    )
+    found = [e.frequency_hz for e in events_of(supply + rings) if e.type == "oscillatory"]
+    assert len(found) >= 14  # one may fall right on the notch
+    assert found == approx([2300] * len(found), rel=0.12)
 
 
 def test_a_dip_in_a_brownout_is_found_under_flicker():

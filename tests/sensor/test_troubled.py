@@ -226,7 +226,7 @@ def test_a_line_that_rings_down_at_its_own_frequency_has_no_shape_or_flicker(hz)
 
 
 def test_trapped_charge_is_one_interruption_wherever_the_wave_is_cut():
-    for start_s, end_s in np.random.default_rng(0).uniform([1, 1.2], [1.02, 2], (40, 2)):
+    for start_s, end_s in np.random.default_rng(0).uniform([1, 1.2], [1.02, 2], (150, 2)):
         events = events_of(np.where(during(T, start_s, end_s - start_s), sine(start_s), SINE))
         assert spans(events) == [near("interruption", start_s, end_s)]
 

@@ -193,6 +193,11 @@ class BurstFinder:
             if before >= 0 > now:
                 crossing = 16 * (i - 1) + m.divide(16 * before, before - now)
             if now < -lobe:
+                gaps = len(crossings) - 1
+                if gaps > 0 and (crossing - crossings[-1]) * gaps > 2 * (
+                    crossings[-1] - crossings[0]
+                ):
+                    break
                 sign = -sign
                 crossings.append(crossing)
         if len(crossings) < 2:

@@ -166,7 +166,8 @@ class Tracker:
         self.dropped = sample_at(min(following, end))
 
     def _follow_bias(self, mean: float) -> None:
-        target = clamp(mean * 16, BIAS_LIMIT)
+        counts = self._seen <= ACQUISITION or self.live
+        target = clamp(mean * 16, BIAS_LIMIT) if counts else self.bias
         step = self.math.shift(clamp(target - self.slow_bias, 16 << 12), 6)
         bias = self._means(self.bias + step, target)
         if self._seen <= ACQUISITION:

@@ -19,7 +19,6 @@ from mainsight.signals.scenes.scene import (
     Scene,
     Truth,
     cycles_of,
-    draw_span,
     draw_steady_span,
     nothing,
 )
@@ -48,7 +47,7 @@ def _test_harmonics(rng: Generator, scene: Scene) -> None:
     orders = np.arange(3, rng.choice([6, 8, 8, 8, 10, 12]), 2)
     sizes = rng.uniform(0.05, 0.16, orders.size)
     if rng.random() < 0.45:
-        orders = rng.choice([2, 3, 3, 4, 5, 5, 5, 7, 7, 9, 11, 13], 1)
+        orders = rng.choice([2, 2, 2, 3, 3, 4, 5, 5, 5, 7, 7, 9, 11, 13], 1)
         sizes = np.array([log_uniform(rng, 0.09, 0.4)])
     phases = rng.random() * orders + rng.integers(4) / 4 + rng.normal(0, 0.06, orders.size)
     cycle = np.sin(2 * np.pi * (np.outer(ONE_CYCLE, orders) + phases)) @ sizes
@@ -87,10 +86,23 @@ def _inrush(rng: Generator, scene: Scene) -> None:
         scene.truths.append(Truth("shape", "harmonics", at_s, end_s, 0.11))
 
 
+def _dents(rng: Generator, scene: Scene) -> None:
+    """A core that saturates in one half of each cycle, and less and less. That is no ring."""
+    supply, at_s = scene.supply, rng.uniform(0.13, 0.3)
+    share = rng.uniform(0.35, 0.5) * np.exp((at_s - supply.time_s) / log_uniform(rng, 0.1, 1))
+    away = np.abs((supply.turns + rng.integers(2) / 2) % 1 - 0.5)
+    dents = (2 * away < share) * (supply.time_s > at_s) * np.sin(2 * np.pi * supply.turns)
+    smooth = np.hanning(round(supply.rate_hz / rng.uniform(400, 900)) + 2)
+    dents = np.convolve(dents, smooth / smooth.sum(), "same")
+    scene.supply = supply.plus(-rng.uniform(0.15, 0.45) * supply.level * dents)
+    scene.truths.append(Truth("level", "", at_s, SECONDS))
+    scene.doubt("shape", at_s, SECONDS)
+
+
 def _distorted(rng: Generator, scene: Scene) -> None:
     """Sometimes puts harmonics under a shape that takes precedence over them."""
-    if rng.random() < 0.12:
-        extra = draw_harmonics(rng, rng.uniform(0.055, 0.16), 13)
+    if rng.random() < 0.13:
+        extra = draw_harmonics(rng, rng.uniform(0.055, 0.17), rng.choice([7, 13]))
         scene.supply = replace(scene.supply, cycle=SINE + extra)
         scene.doubt("shape", *ALWAYS)
 
@@ -130,7 +142,11 @@ def _bridge(rng: Generator, supply: Supply, span: Span) -> Signal:
     cycle = circuits.six_pulse_bridge(rng, supply.line_hz, log_uniform(rng, 0.145, 0.9))
     # A tap changer makes up for what the notches take from the RMS.
     cycle = (SINE + cycle) * (rms(SINE) / rms(SINE + cycle)) ** rng.integers(2) - SINE
-    added = supply.repeat(cycle) * gate(supply.time_s, *span, 0, 0)
+    # Its controller fires each thyristor a little early or late.
+    sixths = np.arange(0, supply.turns[-1] + 1, 1 / 6)
+    errors = rng.normal(0, rng.integers(2) * rng.uniform(0, 1.6) / 360, sixths.size)
+    fired = replace(supply, turns=supply.turns + np.interp(supply.turns, sixths, errors))
+    added = fired.repeat(cycle) * gate(supply.time_s, *span, 0, 0)
     return Signal(supply.plus(added), "notch", *span, 0.11)
 
 
@@ -138,7 +154,8 @@ def _hiss(rng: Generator, scene: Scene) -> None:
     """Noise that comes and goes is no shape, and its onset is no transient."""
     supply = scene.supply
     noise = np.roll(supply.noise, supply.noise.size // 3) / rms(supply.noise)
-    inside = gate(supply.time_s, *draw_span(rng, 0.12), 0, 0)
+    gust_s = log_uniform(rng, 0.07, 0.4)
+    inside = (supply.time_s / gust_s + 2 * rng.random()) % 2 < 1
     size = rng.choice([log_uniform(rng, 0.01, 0.06), rng.uniform(0.04, 0.08)])
     size = math.sqrt(max(min(size**2, 0.08**2 - rms(supply.noise) ** 2), 0))
     scene.supply = supply.plus(noise * size * inside)
@@ -187,7 +204,8 @@ def _notches_and_spikes(rng: Generator, scene: Scene) -> None:
 SHAPE: dict[Part, float] = {
     nothing: 40,
     _tone: 4,
-    _hiss: 3,
+    _hiss: 4,
+    _dents: 1.5,
     _notches_and_spikes: 1.5,
     _harmonics: 19,
     _test_harmonics: 4.5,
