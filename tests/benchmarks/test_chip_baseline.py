@@ -5,6 +5,7 @@ UPDATE_BASELINE=1 pytest tests/benchmarks/test_chip_baseline.py
 
 import json
 import os
+import re
 
 import pytest
 
@@ -16,6 +17,7 @@ from mainsight.toolchain.unicorn_runner import Chip, link_bare
 from tests.benchmarks import pico_load
 from tests.benchmarks.chip import figures, synthetic
 from tests.benchmarks.meter import Meter
+from tests.manual import text_of
 from tests.tools import need
 
 LOOP = """
@@ -61,3 +63,11 @@ def test_no_count_or_size_grows_by_more_than_5_percent(compiler):
         cost = cost_of(model)
         assert cost.instructions == pytest.approx(found["M0+ sensor, instructions"], rel=0.005)
         assert cost.ram_bytes == found["M0+ RAM, bytes"]
+
+
+@pytest.mark.parametrize("compiler", Compiler)
+def test_the_manual_gives_the_figures_that_build_goes_by(compiler):
+    rows = re.findall(r"^\| [^|]+ \| ([\d,]+) \| ([\d,]+) \|", text_of("docs/performance.md"), re.M)
+    stated = {row[list(Compiler).index(compiler)] for row in rows}
+    measured = json.loads(MEASURED.read_text())[compiler]
+    assert {f"{n:,.0f}" for name, n in measured.items() if "pipeline" not in name} <= stated

@@ -34,7 +34,7 @@ from mainsight.workflows.generate import generate
 from mainsight.workflows.train import train_builtin
 from mainsight.workflows.verify import verify
 
-DEMO_SIGNALS = 4000
+DEMO_SIGNALS = 1000
 STOPS = ("sag", "impulsive", "interruption", "oscillatory", "harmonics")
 _SOURCE = Source(channel=PHASES[0])
 
