@@ -70,7 +70,7 @@ static void move_history(replay_drill_t *drill, mainsight_history_t *history) {
         judged->novelty_rms = (uint16_t)about(drill, judged->novelty * below(drill, 8) / 7);
     }
     history->noise = moved(drill, history->noise) % 4096;
-    history->hiss = (uint16_t)(1 + moved(drill, history->hiss) % 4096);
+    history->hiss = moved(drill, history->hiss) % 4096;
 }
 
 static void move_run(replay_drill_t *drill, const mainsight_t *sensor, mainsight_run_t *run) {

@@ -260,7 +260,8 @@ static int32_t root_energy(int32_t rms) {
 static bool is_loud(const mainsight_history_t *history, const mainsight_moments_t *novelty) {
     const int32_t noise = history->noise;
     const int32_t energy = root_energy(novelty->rms);
-    const int32_t slow = (int32_t)mainsight_divide((uint32_t)(noise * noise), history->hiss);
+    const int32_t hiss = mainsight_max(history->hiss, 1); /* 0 if the shape has always rested */
+    const int32_t slow = (int32_t)mainsight_divide((uint32_t)(noise * noise), (uint32_t)hiss);
     const int32_t enough = 8 * noise + mainsight_median(0, 7 * noise, 10 * (slow - noise));
     return energy > MILLE(50) &&
            (mainsight_max(novelty->up, novelty->down) > noise * 25 / 4 || energy > enough);

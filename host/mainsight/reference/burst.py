@@ -113,7 +113,7 @@ class BurstFinder:
 
     def _is_loud(self, novelty: Moments) -> bool:
         m, noise, energy = self.math, self.noise, self._root_energy(novelty)
-        slow = m.divide(noise * noise, self.hiss)
+        slow = m.divide(noise * noise, max(self.hiss, 1))
         enough = 8 * noise + median(0, 7 * noise, 10 * (slow - noise))
         return energy > per_mille(50) and (
             novelty.peak > m.divide(noise * 25, 4) or energy > enough

@@ -72,6 +72,11 @@ def _for_a_sensor(design: Design, rng: Generator, nominal: int) -> _Signals:
     wave = level * np.sin(2 * np.pi * np.cumsum(speed) * design.line_hz / design.rate_hz)
     yield "creeping", wave, Job(nominal)
 
+    # The shape can rest from the warm-up on, and a jump at a zero crossing need not wake it.
+    time_s, first = clock(design, 0.3), design.warmup_samples
+    turns = design.line_hz * time_s + (2 - 7.2 * (np.arange(time_s.size) >= first)) / 360
+    yield "early jump", 0.39 * np.sin(2 * np.pi * turns), Job(nominal)
+
 
 def _for_a_meter(design: Design, rng: Generator, nominal: int) -> _Signals:
     waves, usual = _troubled(design, rng, 45, 1, 2), MeterSetup.usual(design)
