@@ -17,7 +17,7 @@ NEURONS: dict[Group, int] = {"transient": 64, "shape": 64, "modulation": 16}
 INPUTS: dict[Group, tuple[str, ...]] = {
     "transient": (
         *("novelty_skewness", "novelty_kurtosis", "novelty_balance"),
-        *("novelty_pitch", "novelty_snr", "ring_period"),
+        *("novelty_pitch", "novelty_snr"),
         *("filtered_size", "filtered_ratio", "filtered_skewness", "filtered_kurtosis"),
         *("cover", "passed", "remains", "earlier", "next", "later", "level_step", "jump"),
     ),
