@@ -13,8 +13,8 @@
 
 #define MAINSIGHT_PU INT32_C(65536)
 #define MAINSIGHT_KURTOSIS_ONE 128
-#define MAINSIGHT_LEVEL_ONE 256 /* levels and the bias are ADC codes times this */
-#define MAINSIGHT_GROUPS 5      /* the separate questions that a window answers */
+#define MAINSIGHT_LEVEL_ONE INT32_C(256) /* levels and the bias are ADC codes times this */
+#define MAINSIGHT_GROUPS 5               /* the separate questions that a window answers */
 #define MAINSIGHT_NO_JUMP INT16_MIN
 
 /* Classes that every model has. The model's other classes follow them. */

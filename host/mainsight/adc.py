@@ -15,9 +15,9 @@ def stored_type(adc_bits: int) -> str:
 
 
 def levels_of(adc_bits: int) -> range:
-    """Those that the sensor and the meter can serve. A lower one is too few codes to measure.
+    """Those that the sensor and the meter can serve. At a lower one, rounding raises events.
 
     The level between two phases is 13 % under theirs, and must fit the arithmetic too.
     """
-    lowest = 5 << min(max(adc_bits - 10, 0), 4)
+    lowest = 20 if adc_bits <= 10 else 40 if adc_bits < 14 else 80
     return range(lowest * LEVEL_ONE, (LEVEL_ONE << adc_bits - 1) + 1)

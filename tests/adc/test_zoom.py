@@ -112,11 +112,21 @@ def test_the_reference_moves_the_span_as_the_c_does():
     assert np.array_equal(Sensor(model, level).probe(codes), narrow)
 
 
-@pytest.mark.parametrize(("bits", "level"), [(12, 19), (12, 2049), (16, 79), (24, 79), (8, 4)])
+@pytest.mark.parametrize(("bits", "level"), [(12, 39), (12, 2049), (16, 79), (24, 79), (8, 19)])
 def test_a_level_that_cannot_be_served_is_flagged(bits, level):
     _, windows = sense(bits, codes_of(sine(clock(1)), bits, level * 2**0.5), level * 256)
     flags = [to_window(row, model_of(bits), Source()).flags for row in windows.tolist()]
     assert flags and all("uncalibrated" in own for own in flags)
+
+
+@pytest.mark.parametrize("bits", [8, 10, 12, 16])
+def test_healthy_mains_at_the_lowest_level_that_is_served_raises_no_event(bits):
+    rng, level = np.random.default_rng(bits), model_of(bits).design.levels[0]
+    for _ in range(10):
+        time_s = clock(2) * rng.uniform(0.995, 1.005)
+        wave = (sine(time_s) + 0.018 * sine(5 * time_s)) * level / 256 * 2**0.5
+        codes = np.rint(2 ** (bits - 1) + wave + rng.normal(0, 0.3, wave.size)).astype(np.uint16)
+        assert sense(bits, codes, level)[0] == []
 
 
 def test_a_recording_keeps_room_for_its_peaks():

@@ -101,13 +101,16 @@ def test_a_crash_is_a_failure_and_deleted_parts_are_not_played(folder):
     shutil.rmtree(folder / "src/meter")
     assert verify(library=folder, short=True).passed
     edit(folder / "src/ship_biquad.c", "filter->output = y;", "*(volatile int *)8 = y;")
-    assert "the C crashed" in verify(library=folder, short=True).failures[0]
+    result = verify(library=folder, short=True)
+    assert "the C crashed" in result.failures[0]
+    assert "rightly" not in result.events_text()
 
 
 def test_it_says_that_a_link_was_not_checked(folder, tmp_path):
     generate(MODEL, tmp_path / "linked", "ship", with_link=True)
     said = [verify(library=own, short=True).edits_text() for own in (folder, tmp_path / "linked")]
     assert ["src/link was not checked" in text for text in said] == [False, True]
+    assert all("as they were generated" in text for text in said)
 
 
 def test_the_users_compiler_and_flags_build_it_and_are_in_the_report(folder, tmp_path):

@@ -67,8 +67,8 @@ def read_library(folder: Path, model: Model | None) -> tuple[Library, Model]:
     [(config, wanted)] = configs
     prefix, model = config.removesuffix("_config.h"), _model_of(folder, wanted, model)
 
-    checks = re.compile(rf"{re.escape(prefix)}_(replay|\w*self_test)")
-    sources = {name: text for name, text in sources.items() if not checks.match(name)}
+    others = re.compile(rf"{re.escape(prefix)}_(replay|\w*self_test|link)")
+    sources = {name: text for name, text in sources.items() if not others.match(name)}
     subjects = set(Subject)
     optional = {Subject.METER: meter_sources(model.design), Subject.SUPPLY: supply_sources()}
     for subject, files in optional.items():

@@ -145,13 +145,19 @@ class Verification:
             if self.edited
             else "Its sensor, meter and supply are as they were generated."
         )
+        edits += " Its self-tests were not run, as these vectors take their place."
         return edits + "".join(
             f" {name} was not checked, as it needs a port: verify your firmware with --on PORT."
             for name in self.unchecked
         )
 
     def events_text(self) -> str:
-        verdict = "the check FAILED" if self.untruths else "each is reported rightly"
+        """The truth is checked on this release's C, and holds for each target that equals it."""
+        verdict = "each is reported rightly"
+        if self.untruths:
+            verdict = "the check FAILED"
+        elif not all(target.passed for target in self.targets):
+            verdict = "a target that failed may not report them"
         return f"the built-in signals hold {self.known_events} that are known, and {verdict}"
 
     def headroom_text(self) -> str:

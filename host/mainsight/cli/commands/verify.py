@@ -126,7 +126,9 @@ def _print_tables(result: "Verification", headroom: bool) -> None:
     print(f"Model {result.model.hash}, for {result.model.line_hz} Hz mains{folder}")
     if result.library:
         print(result.edits_text())
-    print("\nInteger reference against float64 (filter in ADC codes; Urms and class not judged)")
+    print(
+        "\nInteger reference against float64 (filter in its own codes; Urms and class not judged)"
+    )
     output.print_table(*result.accuracy_table())
     if result.meter:
         print("\nThe meter's integer reference against float64")
