@@ -59,7 +59,7 @@ static bool is_rival(const mainsight_t *sensor, mainsight_group_t group,
     const mainsight_verdict_t *const verdict = &sensor->verdicts[group];
     const bool sees_onset = sensor->position - running->start <= MAINSIGHT_WINDOW_SAMPLES + FRAME;
     return verdict->label != running->label && !sees_onset &&
-           mainsight_distance_to_class(sensor->features, group, running->label) / 5 * 4 >
+           mainsight_distance_to_class(sensor->features, group, running->label) / 8 * 7 >
                verdict->distance;
 }
 

@@ -163,11 +163,11 @@ def draw_supply(
 def barely_healthy(rng: Generator, supply: Supply) -> Supply:
     """With all the distortion that is allowed, in the most pulse-like of several shapes."""
     thd, order = rng.uniform(0.045, 0.056), _highest_order(supply.rate_hz, supply.line_hz)
-    kinds = np.array([draw_harmonics(rng, thd, order) for _ in range(5)])
+    kinds = np.array([draw_harmonics(rng, thd, order) for _ in range(9)])
     blends = [with_thd(kind + rng.uniform(0, 0.7) * other, thd) for kind, other in pairwise(kinds)]
     shapes, lag = np.vstack([kinds, blends]), CYCLE_POINTS // 32
     edges = shapes - (np.roll(shapes, lag, axis=1) + np.roll(shapes, -lag, axis=1)) / 2
-    peaks = np.abs(edges if rng.integers(2) else shapes).max(axis=1)
+    peaks = np.abs(edges if rng.integers(3) else shapes).max(axis=1)
     return replace(supply, cycle=SINE + shapes[peaks.argmax()])
 
 

@@ -35,7 +35,7 @@ INPUTS: dict[Group, tuple[str, ...]] = {
 }
 WEIGHTS: dict[Group, dict[str, float]] = {
     "transient": {"impulsive": 1.25, "oscillatory": 1.7, "phase_jump": 1.5},
-    "shape": {"harmonics": 1.25, "oscillatory": 1.6, "healthy": 3},
+    "shape": {"harmonics": 1.25, "oscillatory": 1.6, "healthy": 4.5},
     "modulation": {"flicker": 1.3},
 }
 """Of a class's examples, where it is not 1. A short ring lies between several other classes, and
