@@ -77,7 +77,7 @@ def test_a_faint_shape_is_learned_and_train_says_that_harmonics_hide_it(tmp_path
     kind, rng = "half-wave load", np.random.default_rng(2)
     result = add_classes(find_cases([labelled_folder(tmp_path, {kind: 20}, seed=0)]), Design())
     unseen = [case(kind, novel(rng, kind)) for _ in range(100)]
-    assert evaluate(unseen, result.fit.model).accuracy >= 0.7
+    assert evaluate(unseen, result.fit.model).accuracy >= 0.8
     assert any(text.startswith(f"strong harmonics hide {kind}:") for text in result.warnings)
 
 
