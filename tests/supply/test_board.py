@@ -21,6 +21,7 @@ from mainsight.model.file import choose_model
 from mainsight.store.measurements import frequencies, lost_intervals
 from mainsight.toolchain.boards import load_board
 from mainsight.toolchain.image import build_image
+from mainsight.toolchain.limits import CYCLES_PER_SAMPLE
 from mainsight.workflows.calibrate import calibrate
 from tests.device.native import drain, native_board, wait_for
 from tests.supply.phases import BALANCED, TURN, supply, unbalanced
@@ -201,8 +202,8 @@ def test_a_version_1_store_is_measured_from_its_trend(tmp_path):
 
 
 def test_a_board_without_the_time_says_what_it_leaves_out():
-    slow = replace(load_board("native"), clock_hz=25_600_000)
-    slow = replace(slow, adc=replace(slow.adc, timer_hz=25_600_000))
+    slow = replace(load_board("native"), clock_hz=12_800 * CYCLES_PER_SAMPLE)
+    slow = replace(slow, adc=replace(slow.adc, timer_hz=slow.clock_hz))
     image = build_image(slow, choose_model(None, 50))
     assert "lacks the time" in image.left_out
     assert "no harmonics, flicker or intervals" in image.left_out

@@ -338,12 +338,12 @@ def test_a_board_that_restarts_with_another_image_is_a_failure(nucleo, fault):
 
 
 def test_an_image_that_computes_wrongly_fails_the_verification(nucleo, monkeypatch):
-    sources = image.library_sources(MODEL)
+    sources = image.core_sources(MODEL)
     name = "mainsight_biquad.c"
     k1 = MODEL.filter.sections[0].k1
     assert str(k1) in sources[name]
     sources[name] = sources[name].replace(str(k1), str(k1 + 1))
-    monkeypatch.setattr(image, "library_sources", lambda model: sources)
+    monkeypatch.setattr(image, "core_sources", lambda model: sources)
     with pytest.raises(MainsightError, match=r"(?s)verification failed.*biquad"):
         flash_only_board()
 
