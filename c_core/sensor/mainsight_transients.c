@@ -12,6 +12,7 @@
 #define NETWORK (&mainsight_networks[GROUP])
 #define FRAME MAINSIGHT_FRAME_SAMPLES
 #define LEAST_TRAIN MAINSIGHT_PER_MILLE(140)
+#define HUGE_SPIKE MAINSIGHT_PER_MILLE(1500)
 #define LONGEST_TRAIN 20 /* half cycles, as are the rest */
 #define TRAIN_GAP 4
 
@@ -219,7 +220,12 @@ static uint16_t size_of_gusts(const mainsight_t *sensor) {
 }
 
 static void judge_burst(mainsight_t *sensor, const mainsight_half_t *half, mainsight_vote_t *vote) {
-    const uint16_t label = sensor->verdicts[GROUP].label;
+    uint16_t label = sensor->verdicts[GROUP].label;
+    /* The network has seen no spike this high. One that passes is not healthy, whatever it says. */
+    if (label == MAINSIGHT_HEALTHY && half->novelty >= HUGE_SPIKE &&
+        half[2].peak < half->novelty / 2) {
+        label = class_if_alone(sensor);
+    }
     const bool vacant = sensor->train.count == 0;
     /* Until the tracker has a new frequency, what the fit leaves of the wave is its own error. */
     const bool fitted = !mainsight_changes_speed(half, mainsight_cycles_period(&sensor->cycles));

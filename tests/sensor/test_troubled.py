@@ -138,6 +138,13 @@ def test_a_notch_whose_edge_slips_by_a_slow_sample_is_no_spike(width):
     assert types(mainsight.classify(wave, 6400, nominal=0.5**0.5, line_hz=50)) == ["notch"]
 
 
+@pytest.mark.parametrize("size", [1.6, 2.4, 3])
+@pytest.mark.parametrize("width_s", [2e-4, 5e-4])
+def test_a_huge_spike_through_zero_is_reported(size, width_s):
+    for at_s in 1 + np.arange(1, 10) / 1000:
+        assert len(events_of(SINE - size * during(T, at_s, width_s))) == 1, at_s
+
+
 def test_two_spikes_in_one_half_cycle_are_one_impulsive_event():
     wave = SINE - 0.35 * during(T, 1.0011, 3e-4) + 0.4 * during(T, 1.0043, 3e-4)
     assert types(events_of(wave)) == ["impulsive"]
