@@ -238,6 +238,16 @@ static void add_levels(replay_sum_t *sum, const mainsight_levels_t *levels) {
     ADD(levels->edges);
 }
 
+static void add_search(replay_sum_t *sum, const mainsight_search_t *search) {
+    ADD(search->middle);
+    ADD(search->sum);
+    ADD(search->spread);
+    ADD_ALL(search->opposites)
+    ADD(search->level);
+    ADD(search->counted);
+    ADD(search->steady);
+}
+
 /* The probe has the filter and the cumulant. */
 void replay_add_sensor(replay_sum_t *sum, const mainsight_t *sensor) {
     ADD(sensor->position);
@@ -265,6 +275,7 @@ void replay_add_sensor(replay_sum_t *sum, const mainsight_t *sensor) {
     ADD(sensor->remainder.one);
     ADD(sensor->remainder.two);
     ADD_ALL(sensor->remainder.samples)
+    add_search(sum, &sensor->search);
 }
 
 void replay_add_wiring(replay_sum_t *sum, const mainsight_wiring_t *wiring) {

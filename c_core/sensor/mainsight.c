@@ -8,6 +8,12 @@
 #define CHUNK 64          /* samples that go through each stage at a time */
 #define SETTLING_HALVES 4 /* that the wave takes to settle after an edge */
 
+/* In steady cycles, when the search's level is taken. */
+#define FIND_AFTER 3       /* within a warm-up */
+#define FIND_LATE_AFTER 10 /* on a dead line, whose noise has had many tries */
+#define REPLACE_AFTER 2    /* before a swell would be announced */
+#define FAR 3              /* no swell is this many times the level */
+
 /* 0.9, 0.1, 1.1, 0.02, 0.1, 0.04 and 0.03 pu */
 static const mainsight_thresholds_t usual = {58982, 6554, 72090, 1311, 6554, 2621, 1966};
 
@@ -15,6 +21,7 @@ static const mainsight_thresholds_t usual = {58982, 6554, 72090, 1311, 6554, 262
 #define TOP_CODE ((uint32_t)(2 * MAINSIGHT_FILTER_MID - 1))
 #define ZOOMS (MAINSIGHT_ADC_BITS > FILTER_BITS)
 #define WORK_MID MAINSIGHT_WORK_MID
+#define FAINT_LEVEL ((uint32_t)MAINSIGHT_FAINT << (MAINSIGHT_ADC_BITS + 8 - MAINSIGHT_WORK_BITS))
 
 static void begin_frame(mainsight_t *sensor) {
     sensor->frame_left = MAINSIGHT_FRAME_SAMPLES;
@@ -58,9 +65,10 @@ void mainsight_listen(mainsight_t *sensor, const mainsight_listener_t *listener,
 }
 
 /* Frames go on where they were, because the phases of a supply share them. */
-static void warm_up_again(mainsight_t *sensor) {
+static void warm_up_again(mainsight_t *sensor, uint8_t zoom_steps) {
     const uint16_t taken = MAINSIGHT_FRAME_SAMPLES - sensor->frame_left;
-    mainsight_finish(sensor);
+    mainsight_finish(sensor); /* its listener may ask for the level, which is of the old zoom */
+    sensor->settings.level.zoom.steps = zoom_steps;
     mainsight_resume(sensor, sensor->position - taken);
     sensor->position += taken;
     sensor->frame_left -= taken;
@@ -68,8 +76,9 @@ static void warm_up_again(mainsight_t *sensor) {
 
 void mainsight_adopt_level(mainsight_t *sensor, uint32_t level, bool calibrated) {
     mainsight_level_t *const kept = &sensor->settings.level;
-    if (ZOOMS && mainsight_zoom_fit(&kept->zoom, FILTER_BITS, level)) {
-        warm_up_again(sensor);
+    mainsight_zoom_t zoom = kept->zoom;
+    if (ZOOMS && mainsight_zoom_fit(&zoom, FILTER_BITS, level)) {
+        warm_up_again(sensor, zoom.steps);
     }
     const int shift = mainsight_zoom_shift(&kept->zoom, FILTER_BITS);
     *kept = (mainsight_level_t){.calibrated = calibrated, .zoom = kept->zoom};
@@ -313,10 +322,61 @@ static MAINSIGHT_NOINLINE void take(mainsight_t *sensor, const uint16_t *codes, 
         samples[i] = to_work_code(samples[i]);
     }
 #endif
-    sensor->frame_flags |= sensor->settings.level.calibrated ? 0 : MAINSIGHT_UNCALIBRATED;
     sensor->cycles.filled = (uint16_t)(sensor->cycles.filled + count);
     sensor->frame_left = (uint16_t)(sensor->frame_left - count);
     sensor->position += count;
+}
+
+static MAINSIGHT_NOINLINE void take_uncalibrated(mainsight_t *sensor, const mainsight_code_t *codes,
+                                                 size_t count) {
+    sensor->frame_flags |= MAINSIGHT_UNCALIBRATED;
+    if (mainsight_level_is_sure(&sensor->settings.level)) {
+        sensor->search.steady = 0;
+    } else {
+        mainsight_search_run(&sensor->search, codes, count);
+    }
+}
+
+/* The level is measured in the warm-up that follows, so its first cycle must not be clipped. */
+static void start_on_trial(mainsight_t *sensor, uint32_t level) {
+    mainsight_zoom_t *const zoom = &sensor->settings.level.zoom;
+    const int32_t middle = sensor->search.middle << MAINSIGHT_SEARCH_DROPPED_BITS;
+    warm_up_again(sensor, zoom->steps);
+    mainsight_adopt_level(sensor, level, false);
+    mainsight_zoom_centre(zoom, middle);
+}
+
+/* Keeps the zoom suited to a level that the sensor chose, and which moves. */
+static void follow_with_zoom(mainsight_t *sensor, uint32_t level) {
+    mainsight_level_t *const kept = &sensor->settings.level;
+    const mainsight_level_t before = *kept;
+    mainsight_zoom_t zoom = kept->zoom;
+    if (mainsight_zoom_fit(&zoom, FILTER_BITS, level)) {
+        start_on_trial(sensor, level);
+        kept->former = (uint32_t)((uint64_t)before.former << zoom.steps >> before.zoom.steps);
+        kept->age = before.age;
+    }
+}
+
+/* Starts again on the mains that the search has found, if the level is far from it. One that is far
+ * too low was the hum on a dead line, so the swell that has begun is none. A faint one that does
+ * not last through its warm-up was noise. */
+static MAINSIGHT_NOINLINE void review_own_level(mainsight_t *sensor) {
+    const mainsight_level_t *const kept = &sensor->settings.level;
+    const uint32_t level = mainsight_level(sensor);
+    const uint32_t found = sensor->search.level;
+    const uint8_t steady = sensor->search.steady;
+    const int enough = sensor->position > sensor->origin ? FIND_LATE_AFTER : FIND_AFTER;
+    if ((steady >= REPLACE_AFTER && found > (uint64_t)level * FAR) ||
+        (steady >= enough && level > (uint64_t)found * FAR && !kept->measured)) {
+        mainsight_levels_retract(&sensor->levels);
+        start_on_trial(sensor, found);
+    } else if (sensor->position == sensor->origin && level < FAINT_LEVEL && !kept->measured &&
+               steady < REPLACE_AFTER) {
+        start_on_trial(sensor, MAINSIGHT_NOMINAL_LEVEL);
+    } else if (ZOOMS) {
+        follow_with_zoom(sensor, level);
+    }
 }
 
 void mainsight_process(mainsight_t *sensor, const mainsight_code_t *codes, size_t count) {
@@ -325,6 +385,9 @@ void mainsight_process(mainsight_t *sensor, const mainsight_code_t *codes, size_
         size_t chunk = count < CHUNK ? count : CHUNK;
         chunk = to_half < chunk ? to_half : chunk;
         chunk = sensor->frame_left < chunk ? sensor->frame_left : chunk;
+        if (!sensor->settings.level.calibrated) {
+            take_uncalibrated(sensor, codes, chunk);
+        }
 #if ZOOMS
         uint16_t narrow[CHUNK];
         mainsight_zoom_run(&sensor->settings.level.zoom, FILTER_BITS, codes, narrow, chunk);
@@ -339,6 +402,9 @@ void mainsight_process(mainsight_t *sensor, const mainsight_code_t *codes, size_
         }
         if (sensor->frame_left == 0) {
             end_frame(sensor);
+            if (!sensor->settings.level.calibrated) {
+                review_own_level(sensor);
+            }
         }
     }
 }

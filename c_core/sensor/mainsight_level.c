@@ -4,12 +4,13 @@
  * with a time constant of 41 s, and is frozen during sags and swells. A swell that holds steady
  * for a minute is taken to be the true level, so a sensor that started in a brownout mends itself.
  * A sag must hold for an hour, because real ones do last for minutes. If the swell was real after
- * all, the supply comes back to the former level, and within that hour so does the sensor. */
+ * all, the supply comes back to the former level, and within that hour so does the sensor.
+ *
+ * A faint signal counts only once the search has found mains in it, and put that level on trial. */
 #include "mainsight_stages.h"
 
 #define LOWEST (UINT32_C(16) << 16)
 #define HIGHEST (UINT32_C(2048) << 16)
-#define DEAD (INT32_C(64) * 16) /* a lower RMS is never taken for mains; Q4 work codes */
 #define FOLLOW_SHIFT 12
 
 /* In steady half cycles: when a first level is tried, when it is kept, and when it is given up. */
@@ -36,11 +37,16 @@ static bool is_back_at_former(mainsight_level_t *level, int32_t rms) {
     return mainsight_abs(rms - former) < former / 16 && rms < now - now / 16;
 }
 
+bool mainsight_level_is_sure(const mainsight_level_t *level) {
+    return level->measured && level->zoom.steps == 0 && level->level >> 16 >= MAINSIGHT_FAINT;
+}
+
 bool mainsight_level_follow(mainsight_level_t *level, int32_t rms, bool in_event) {
     if (level->calibrated) {
         return false;
     }
-    const bool steady = rms > DEAD && mainsight_abs(rms - level->last_rms) < rms / 16;
+    const int32_t dead = mainsight_min(MAINSIGHT_FAINT * 16, (int32_t)(level->level >> 12) / 2);
+    const bool steady = rms > dead && mainsight_abs(rms - level->last_rms) < rms / 16;
     level->last_rms = rms;
     if (is_back_at_former(level, rms) && steady) {
         mainsight_level_set(level, level->former);

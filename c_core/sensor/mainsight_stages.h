@@ -16,6 +16,9 @@
 /* A level or bias in Q16 work codes is this many bits finer than in Q8 of the filter's codes. */
 #define MAINSIGHT_LEVEL_SHIFT (8 + MAINSIGHT_WORK_BITS - MAINSIGHT_FILTER_BITS)
 
+/* Size alone does not tell a lower RMS, in work codes, from a dead line. */
+#define MAINSIGHT_FAINT 64
+
 /* In the history: the latest half cycle, and the one whose transient is judged now. */
 #define MAINSIGHT_LATEST (MAINSIGHT_WINDOW_HALVES - 1)
 #define MAINSIGHT_JUDGED (MAINSIGHT_LATEST - MAINSIGHT_HINDSIGHT)
@@ -97,6 +100,9 @@ void mainsight_level_set(mainsight_level_t *level, uint32_t value);
 /* Lets an uncalibrated level settle. `rms` is Q4 work codes. Returns whether the level went back
  * to what it was before a long swell. */
 bool mainsight_level_follow(mainsight_level_t *level, int32_t rms, bool in_event);
+
+/* Whether an uncalibrated level is measured, and too large to be the hum on a dead line. */
+bool mainsight_level_is_sure(const mainsight_level_t *level);
 
 /* Q4 work codes of RMS, as Q16 pu. */
 static inline uint32_t mainsight_level_pu(const mainsight_level_t *level, int32_t rms) {

@@ -6,6 +6,7 @@
 #define MAINSIGHT_STATE_H
 
 #include "mainsight_results.h"
+#include "mainsight_search.h"
 #include "mainsight_zoom.h"
 
 #define MAINSIGHT_WINDOW_HALVES (2 * MAINSIGHT_WINDOW_FRAMES)
@@ -334,6 +335,7 @@ struct mainsight_sensor {
     mainsight_window_t window;
     mainsight_history_t history;
     mainsight_remainder_t remainder;
+    mainsight_search_t search;
 };
 
 #endif

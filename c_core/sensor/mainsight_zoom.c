@@ -16,14 +16,14 @@ static uint64_t share_of_span(uint32_t level, int steps) {
 }
 
 /* The span stays inside the ADC's range, so a code at a rail is always at one of its ends. */
-static void centre(mainsight_zoom_t *zoom, int32_t middle) {
+void mainsight_zoom_centre(mainsight_zoom_t *zoom, int32_t middle) {
     const int32_t half = MID >> zoom->steps;
     zoom->origin = (uint32_t)mainsight_median(0, 2 * (MID - half), middle - half);
 }
 
 void mainsight_zoom_restart(mainsight_zoom_t *zoom) {
     *zoom = (mainsight_zoom_t){.steps = zoom->steps};
-    centre(zoom, MID);
+    mainsight_zoom_centre(zoom, MID);
 }
 
 bool mainsight_zoom_fit(mainsight_zoom_t *zoom, int bits, uint32_t level) {
@@ -51,9 +51,9 @@ static void end_cycle(mainsight_zoom_t *zoom, int32_t narrow_code) {
     const bool live = zoom->highest - zoom->lowest > half / 16;
     const bool far = distance > half / 16 * (live ? 7 : 12);
     if (zoom->patience == 0 || (far && zoom->patience == 1)) {
-        centre(zoom, mean);
+        mainsight_zoom_centre(zoom, mean);
     } else if (live && distance > half / 16) {
-        centre(zoom, mean > middle ? middle + narrow_code : middle - narrow_code);
+        mainsight_zoom_centre(zoom, mean > middle ? middle + narrow_code : middle - narrow_code);
     }
     zoom->patience = far && zoom->patience > 1 ? (uint8_t)(zoom->patience - 1) : PATIENCE;
     zoom->sum = zoom->counted = 0;

@@ -27,6 +27,9 @@ bool mainsight_zoom_fit(mainsight_zoom_t *zoom, int bits, uint32_t level);
 /* Centres the span on mid-scale, until the next cycle has shown the signal's middle. */
 void mainsight_zoom_restart(mainsight_zoom_t *zoom);
 
+/* Centres it on one of the ADC's codes instead. */
+void mainsight_zoom_centre(mainsight_zoom_t *zoom, int32_t middle);
+
 /* What lies outside the span comes out as its lowest or highest code. */
 void mainsight_zoom_run(mainsight_zoom_t *zoom, int bits, const mainsight_code_t *codes,
                         uint16_t *narrow, size_t count);

@@ -71,11 +71,22 @@ static bool are_lines_running(const mainsight_supply_t *supply) {
     return supply->lines_wiring.state != MAINSIGHT_WIRING_UNKNOWN;
 }
 
-/* The lines warm up beside the phases if the wiring is expected, and otherwise once it is known. */
+static bool is_choosing_level(const mainsight_t *phase) {
+    return !phase->sensing && !phase->settings.level.calibrated && !phase->settings.level.measured;
+}
+
+/* The lines warm up beside the phases if the wiring is expected, and otherwise once it is known.
+ * They wait for a phase that is choosing its level, and drop what began against the old one. */
 static void follow_wiring(mainsight_supply_t *supply) {
     const mainsight_t *const first = supply->phases;
-    const bool usable = supply->wiring.state == MAINSIGHT_WIRING_KNOWN ||
-                        (supply->wiring.state == MAINSIGHT_WIRING_EXPECTED && !first->sensing);
+    bool usable = supply->wiring.state == MAINSIGHT_WIRING_KNOWN ||
+                  (supply->wiring.state == MAINSIGHT_WIRING_EXPECTED && !first->sensing);
+    if (is_choosing_level(first) || is_choosing_level(first + 1) || is_choosing_level(first + 2)) {
+        usable = false;
+        for (size_t i = 0; i < 3; i++) {
+            mainsight_levels_retract(&supply->lines[i].levels);
+        }
+    }
     if (are_lines_running(supply) &&
         (!usable || supply->wiring.reversed != supply->lines_wiring.reversed)) {
         finish_lines(supply);

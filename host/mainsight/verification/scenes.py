@@ -82,6 +82,12 @@ def known_cases(design: Design) -> Iterator[Case]:
         "uncalibrated, with a gap", job, ideal_codes(wave[None], design.adc_bits), truth=truth
     )
 
+    wave = np.sin(2 * np.pi * design.line_hz * time_s) * steps(time_s, {0: 1, 1.2: 0.6, 1.5: 1})
+    wave *= 1.5 * design.levels[0] / sizes_of(design).nominal_level
+    truth = [Known("sag", 1.2, 1.5, 0.6, flags=("uncalibrated",))]
+    job = Job(0, length=wave.size)
+    yield Case("uncalibrated and faint", job, ideal_codes(wave[None], design.adc_bits), truth=truth)
+
 
 def _case(design: Design, name: str, wave: Floats, truth: list[Known]) -> Case:
     job = Job(sizes_of(design).nominal_level, length=wave.size)

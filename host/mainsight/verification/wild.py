@@ -65,6 +65,7 @@ def _for_a_sensor(design: Design, rng: Generator, nominal: int) -> _Signals:
     time_s = clock(design, 64)
     wave = steps(time_s, {0: 0.7, 1: 0.85, 63: 0.7}) * np.sin(2 * np.pi * design.line_hz * time_s)
     yield "long swell", wave, Job(0)
+    yield from _faint(design, rng, nominal)
 
     time_s = clock(design, 12)
     speed = 1 + np.interp(time_s, [0, 1, 2, 6, 8, 12], [0, 0.042, 0.042, 0.033, -0.044, -0.033])
@@ -76,6 +77,21 @@ def _for_a_sensor(design: Design, rng: Generator, nominal: int) -> _Signals:
     time_s, first = clock(design, 0.3), design.warmup_samples
     turns = design.line_hz * time_s + (2 - 7.2 * (np.arange(time_s.size) >= first)) / 360
     yield "early jump", 0.39 * np.sin(2 * np.pi * turns), Job(nominal)
+
+
+def _faint(design: Design, rng: Generator, nominal: int) -> _Signals:
+    """Uncalibrated starts on sizes from under the lowest level up, which then step far."""
+    time_s, lowest = clock(design, 0.9), design.levels[0] / nominal
+    for size in np.geomspace(0.75 * lowest, max(0.4, 2 * lowest), 40):
+        begins_s = rng.choice([0, 0, 0.01, 0.03, 0.15])
+        steps_s = rng.choice([0.16, 0.5, 0.6]) + rng.uniform(0, 0.02)
+        sizes = steps(time_s, {0: 0, begins_s: 1, steps_s: rng.choice([0, 0.2, 2.8, 3.2, 9])})
+        turns = design.line_hz * rng.uniform(0.82, 1.22) * time_s + rng.random()
+        noise = rng.normal(0, rng.choice([0, 0.1, 0.6]), time_s.size)
+        yield "faint", size * (sizes * np.sin(2 * np.pi * turns) + noise) + 0.2, Job(0)
+    time_s = clock(design, 64)
+    sizes = steps(time_s, {0: 0.19, 1: 0.3, 63: 0.19})  # the swell needs another zoom
+    yield "faint, with a long swell", sizes * np.sin(2 * np.pi * design.line_hz * time_s), Job(0)
 
 
 def _for_a_meter(design: Design, rng: Generator, nominal: int) -> _Signals:
