@@ -26,8 +26,8 @@ class Library:
     """The sensor, the meter and the supply, without their replay and self-tests."""
     prefix: str = DEFAULT_PREFIX
     subjects: frozenset[Subject] = frozenset(Subject)
-    unchecked: tuple[str, ...] = ()
-    """The folders that were there, but are not among `sources`."""
+    has_link: bool = False
+    """The folder had one. It is not among `sources`."""
 
     @classmethod
     def of(cls, model: Model) -> "Library":
@@ -79,7 +79,7 @@ def read_library(folder: Path, model: Model | None) -> tuple[Library, Model]:
         if not any(name.endswith(".c") for name in own.keys() & sources.keys()):
             subjects.remove(subject)
             sources = own | sources  # so that the replay links
-    return Library(sources, prefix, frozenset(subjects), (LINK_FOLDER,) if link else ()), model
+    return Library(sources, prefix, frozenset(subjects), bool(link)), model
 
 
 def _model_of(folder: Path, wanted: str, model: Model | None) -> Model:

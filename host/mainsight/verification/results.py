@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from mainsight.codegen.link import LINK_FOLDER
 from mainsight.errors import MainsightError
 from mainsight.model.formats import TYPE_NAMES, Bound
 from mainsight.model.model import Model
@@ -59,8 +60,8 @@ class Verification:
     """The folder that was checked, if any."""
     edited: Sequence[str] = ()
     """Its files that are not as they were generated."""
-    unchecked: Sequence[str] = ()
-    """Its folders that were neither run nor compared with what was generated."""
+    link_unchecked: bool = False
+    """It has the link, which was neither run nor compared with what was generated."""
 
     def require(self) -> None:
         """Raises, with every failure, unless all checks passed."""
@@ -146,10 +147,12 @@ class Verification:
             else "Its sensor, meter and supply are as they were generated."
         )
         edits += " Its self-tests were not run, as these vectors take their place."
-        return edits + "".join(
-            f" {name} was not checked, as it needs a port: verify your firmware with --on PORT."
-            for name in self.unchecked
-        )
+        if self.link_unchecked:
+            edits += (
+                f" {LINK_FOLDER} was not checked, as it needs a port: verify your firmware with "
+                "--on PORT."
+            )
+        return edits
 
     def events_text(self) -> str:
         """The truth is checked on this release's C, and holds for each target that equals it."""

@@ -101,8 +101,8 @@ def verify(
         more = chain(*map(_recorded, analyses))
         result = programme.run(targets, more, sum(map(_length, analyses)), folder, progress)
         if checked and library is not None:
-            edited, unchecked = checked.edited(model), list(checked.unchecked)
-            result = replace(result, library=str(library), edited=edited, unchecked=unchecked)
+            edited, link = checked.edited(model), checked.has_link
+            result = replace(result, library=str(library), edited=edited, link_unchecked=link)
         if page:
             from mainsight.verification.report import report_html
 

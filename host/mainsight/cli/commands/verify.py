@@ -117,7 +117,8 @@ def _print_json(result: "Verification") -> None:
             output.print_json({"check": check, **record})
     summary = {"model": result.model.hash, "tolerance": result.tolerance, "passed": result.passed}
     events = {"known_events": result.known_events, "untruths": result.untruths}
-    summary |= {"edited": result.edited, "unchecked": result.unchecked} if result.library else {}
+    if result.library:
+        summary |= {"edited": result.edited, "link_unchecked": result.link_unchecked}
     output.print_json({"check": "summary", **events, **summary})
 
 
