@@ -89,7 +89,7 @@ def test_the_folders_own_replay_gives_the_exported_answers(folder, tmp_path):
 def test_an_edit_is_found_by_verify_and_by_its_self_test(folder, file, old, new, kind):
     edit(folder / "src" / file, old, new)
     [failure] = verify(library=folder, short=True).failures
-    assert f"{kind}." in failure
+    assert f"{kind.replace('begun', 'announced event')}." in failure
     part = file.partition("/")[0]
     number = dict(zip(("meter", "supply"), play(folder, [0] * 16).split(), strict=True))[part]
     table = (folder / f"src/{part}/ship_{part}_self_test.c").read_text()

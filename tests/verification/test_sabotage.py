@@ -60,7 +60,8 @@ def sabotage(request):
 def test_the_short_check_finds_it_in_a_build(sabotage):
     sources, kind = sabotage
     [failure] = verify(MODEL, short=True, sources=sources).failures
-    assert re.match(rf"host: (the count of )?({kind}|begun.flags)\b", failure)
+    words = {"begun": "announced events", "class_names": "class names"}.get(kind, kind)
+    assert re.match(rf"host: (the [\w ]*)?({words}s?|event.flags)\b", failure)
 
 
 def test_the_self_test_names_it(sabotage, generated):
@@ -94,10 +95,10 @@ def test_an_overflow_in_the_gauges_is_trapped_at_its_line():
 def test_the_short_check_names_an_edited_default_threshold():
     sources = planted(MODEL, "mainsight.c", "usual = {58982,", "usual = {58983,")
     [failure] = verify(MODEL, short=True, sources=sources).failures
-    assert "thresholds.sag is 58983 and should be 58982" in failure
+    assert "host: the sag threshold is 58983 and should be 58982" in failure
 
 
 def test_a_last_digit_that_reaches_no_result_shows_in_the_state():
     sources = planted(MODEL, "mainsight_meter.c", "cycle_sum = 0;", "cycle_sum = 1;")
     [failure] = verify(MODEL, short=True, sources=sources).failures
-    assert failure.startswith("host: state.checksum is ")
+    assert failure.startswith("host: the checksum of the private state is ")

@@ -1,5 +1,6 @@
 """A place where the C runs, compared with the integer reference bit for bit."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -16,6 +17,21 @@ from mainsight.verification.cases import Case
 TRAPS = "traps"
 """The name of the target that traps overflows."""
 
+# For the names of rows and columns that the manual does not use.
+_IN_WORDS = {
+    r"class_names\.thresholds\.(\w+)": r"the \1 threshold",
+    r"class_names\.checksum": "the checksum of the class names",
+    r"class_names\.told": "the sensor's last position",
+    r"rms\.stages_checksum": "the checksum of a half cycle's stages",
+    r"state\.checksum": "the checksum of the private state",
+    r"begun\.told": "the sample at which an event is announced",
+    r"(\w+)\.told": r"the sample at which the \1 is reported",
+    r"begun\.(\w+)": r"the announced event.\1",
+    r"the count of begun rows": "the count of announced events",
+    r"the count of (event|window) rows": r"the count of \1s",
+    r"the count of rms rows": "the count of RMS values",
+}
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -30,8 +46,11 @@ class Difference:
 
     def __str__(self) -> str:
         blocks = f", in blocks of {self.block}" if self.block > 1 else ""
+        name = self.stage
+        for pattern, words in _IN_WORDS.items():
+            name = re.sub(f"^{pattern}", words, name)
         return (
-            f"{self.stage} is {self.actual} and should be {self.reference}, at sample "
+            f"{name} is {self.actual} and should be {self.reference}, at sample "
             f'{self.sample} of "{self.vector}"{blocks}'
         )
 
