@@ -11,7 +11,8 @@ import pytest
 
 from mainsight.errors import InputError, MainsightError
 from mainsight.model.file import choose_model
-from mainsight.verification.toolchains import link_program
+from mainsight.toolchain.compiler import CORTEX_M4, HOST, RV32
+from mainsight.verification.toolchains import Toolchain, link_program
 from mainsight.workflows.generate import generate
 from mainsight.workflows.verify import verify
 from tests.labelled import in_process
@@ -130,6 +131,36 @@ def test_the_users_compiler_and_flags_build_it_and_are_in_the_report(folder, tmp
         "not judged",
     ):
         assert wanted in page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("tool", "on", "message"),
+    [
+        ("arm-none-eabi-gcc", "host", "not for this computer. Give --on cortex-m0plus or --on co"),
+        ("riscv64-unknown-elf-gcc", "cortex-m4", "not for cortex-m4. Give --on rv32"),
+        ("clang", "cortex-m4", "Use arm-none-eabi-gcc, or tell Clang the processor with --target"),
+        ("avr-gcc", "host", "builds for avr.*run the self-test on your chip"),
+    ],
+)
+def test_a_compiler_for_another_processor_is_named(tool, on, message):
+    with pytest.raises(InputError, match=message):
+        verify(on=on, cc=need(tool))
+
+
+@pytest.mark.parametrize(
+    ("machine", "cpu"),
+    [
+        ("riscv-none-elf", RV32),  # xPack
+        ("riscv32-esp-elf", RV32),
+        ("arm-zephyr-eabi", CORTEX_M4),
+        ("thumbv7em-unknown-none-eabihf", CORTEX_M4),
+        ("arm64-apple-darwin23.4.0", HOST),
+        ("riscv64-linux-gnu", HOST),
+        ("x86_64-w64-mingw32", HOST),
+    ],
+)
+def test_a_vendors_compiler_is_taken_for_its_processor(machine, cpu):
+    Toolchain(cc=(sys.executable, "-c", f"print('{machine}')")).check_builds_for(cpu)
 
 
 def test_the_compilers_own_words_are_passed_on(folder):

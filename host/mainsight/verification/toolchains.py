@@ -18,11 +18,27 @@ from pathlib import Path
 
 from mainsight.errors import InputError, MainsightError
 from mainsight.folders import cache_folder, data_folder, read_folder
-from mainsight.toolchain.compiler import HOST, RV32, Compiler, Cpu, Sources, build, compiler_command
+from mainsight.toolchain.compiler import (
+    CORTEX_M0PLUS,
+    CORTEX_M4,
+    HOST,
+    RV32,
+    Compiler,
+    Cpu,
+    Sources,
+    build,
+    compiler_command,
+)
 from mainsight.toolchain.unicorn_runner import link_bare
 
 _PROGRAM = "replay.exe" if sys.platform == "win32" else "replay"
 _DEFINING = ("-D", "-U", "-I", "-include", "-isystem")
+# What a compiler builds for, by its own name for that. Any other is taken for this computer.
+_MACHINES = {
+    r"(arm(?!64)|thumb).*": (CORTEX_M0PLUS, CORTEX_M4),
+    r"riscv32.*|riscv.*-(elf|embed)": (RV32,),
+    r"avr|.*-(elf|eabi)": (),
+}
 
 
 @dataclass(frozen=True)
@@ -59,12 +75,26 @@ class Toolchain:
             if flag.startswith(_DEFINING) or before in _DEFINING
         )
 
+    def check_builds_for(self, cpu: Cpu) -> None:
+        """A compiler for another processor fails in its linker, or builds what cannot run."""
+        machine = _first_line(*self.cc, *self.flags, "-dumpmachine") if self.cc else ""
+        cpus = next((own for name, own in _MACHINES.items() if re.fullmatch(name, machine)), [HOST])
+        if cpu in cpus or not machine:
+            return
+        advice = "Give " + " or ".join(f"--on {own.name}" for own in cpus)
+        if not cpus:
+            advice = "verify cannot run that: run the self-test on your chip, or use --on PORT"
+        elif HOST in cpus:
+            advice = f"Use {cpu.gcc_command[0]}, or tell Clang the processor with --target"
+        wanted = "this computer" if cpu == HOST else cpu.name
+        raise InputError(f"{self._name} builds for {machine}, and not for {wanted}. {advice}.")
+
     def describe(self, cpu: Cpu, more: Sequence[str] = ()) -> tuple[str, str]:
         """The compiler's name and version, and its flags."""
         command = self._command(cpu, more)
         words = len(self.cc) or (2 if self.compiler is Compiler.ZIG else 1)
         name = f"zig {version('ziglang')}" if words == 2 and not self.cc else self._name
-        return f"{name} ({_version(*command[:words])})", shlex.join(command[words:])
+        return f"{name} ({_first_line(*command[:words], '--version')})", shlex.join(command[words:])
 
     def link(self, sources: Sources, cpu: Cpu, stack: ExitStack, more: Sequence[str] = ()) -> Path:
         """A program for this computer, or an ELF file for Unicorn. It lasts as long as `stack`."""
@@ -112,7 +142,7 @@ class Toolchain:
         done = subprocess.run(command, capture_output=True, env=caches | _environment())
         if done.returncode or not (folder / _PROGRAM).exists():
             said = done.stderr.decode(errors="replace").replace(f"{folder}{os.sep}", "")
-            raise MainsightError(f"{self._name} could not build it:\n{said}")
+            raise MainsightError(f"{self._name} could not build it for --on {cpu.name}:\n{said}")
         return folder / _PROGRAM
 
 
@@ -139,8 +169,8 @@ def _with_headers(sources: Sources, name: str, found: set[str]) -> set[str]:
 
 
 @cache
-def _version(*command: str) -> str:
-    done = subprocess.run([*command, "--version"], capture_output=True, env=_environment())
+def _first_line(*command: str) -> str:
+    done = subprocess.run(command, capture_output=True, env=_environment())
     return done.stdout.decode(errors="replace").partition("\n")[0].strip()
 
 

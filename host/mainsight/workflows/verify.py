@@ -111,12 +111,13 @@ def verify(
 
 
 def _check_processors(places: Sequence[Cpu | Link], toolchain: Toolchain) -> None:
-    count = sum(isinstance(place, Cpu) for place in places)
-    if count == 0 or (toolchain.cc and count > 1):
+    cpus = [place for place in places if isinstance(place, Cpu)]
+    if not cpus or (toolchain.cc and len(cpus) > 1):
         raise InputError(
             "--cc and --cflags are for one processor. Name it with --on: host, cortex-m0plus, "
             "cortex-m4 or rv32."
         )
+    toolchain.check_builds_for(cpus[0])
 
 
 def _choose_model(

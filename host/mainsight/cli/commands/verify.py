@@ -39,7 +39,8 @@ def verify(
         typer.Option(metavar="DIR", help="Check a generated folder as it stands, edits included."),
     ] = None,
     cc: Annotated[
-        str | None, typer.Option(metavar="COMMAND", help="Your own compiler, for the target.")
+        str | None,
+        typer.Option(metavar="COMMAND", help="Your own compiler, for the target of --on."),
     ] = None,
     cflags: Annotated[
         str | None, typer.Option(metavar="FLAGS", help="Your own compiler flags.")
