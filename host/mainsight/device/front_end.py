@@ -23,6 +23,38 @@ _PADDING = 8
 
 
 @dataclass(frozen=True)
+class _Remedies:
+    signal: str
+    clipping: str
+    bias: str
+    size: str
+    line: str
+    noise: str
+    distortion: str
+
+
+_OUR_CIRCUIT = _Remedies(
+    signal="Check that the adapter gives AC and is plugged in, and that it reaches this ADC pin.",
+    clipping="Make it smaller: double R1, or turn a module's trimmer down.",
+    bias="Check R2 and R3, and that R2 goes to 3.3 V.",
+    size="Multiply R1 by about {excess:.2g}.",
+    line="Run mainsight flash --line-hz {line_hz}.",
+    noise="Check C1, C2 and the ground, and keep the wires short and away from drives.",
+    distortion="turn a module's trimmer down, or use an adapter rated for this voltage.",
+)
+_ANY_CIRCUIT = _Remedies(
+    signal="Check that the mains reaches the ADC, and that the firmware passes on this channel.",
+    clipping="Lower the front end's gain, and check that the codes are unsigned and of the model's "
+    "width.",
+    bias="Check the front end's offset, and that the codes are unsigned and of the model's width.",
+    size="Multiply the front end's gain by about {shortfall:g}.",
+    line="Generate the library again, from a model for {line_hz} Hz.",
+    noise="Check the anti-alias filter and the ground, and that a timer triggers the ADC.",
+    distortion="lower its gain, or use a transformer rated for this voltage.",
+)
+
+
+@dataclass(frozen=True)
 class InputSignal:
     """What a phase's ADC sees. Sizes are in codes."""
 
@@ -112,22 +144,23 @@ def measure(codes: Codes, rate_hz: int) -> InputSignal:
 
 def fault_of(phase: Calibration, hello: Hello) -> str | None:
     """The first reason that a calibration would be wrong. Later checks rely on earlier ones."""
-    signal, bias_advice = phase.signal, _bias_advice(phase)
+    signal, remedies = phase.signal, _remedies_for(hello)
+    bias_advice = _bias_advice(phase, remedies)
     above, below = signal.highest - signal.bias, signal.bias - signal.lowest
     if _is_under(signal.rms, _NO_SIGNAL_RMS, phase):
         return (
             f"There is no signal: {signal.rms:.0f} codes RMS about a bias of {signal.bias:.0f}. "
-            "Check that the adapter gives AC and is plugged in, and that it reaches this ADC pin."
+            f"{remedies.signal}"
         )
     if signal.lowest == 0 or signal.highest == 2**phase.adc_bits - 1:
-        advice = bias_advice or "Make it smaller: double R1, or turn a module's trimmer down."
+        advice = bias_advice or remedies.clipping
         return f"The signal is clipped at code {signal.lowest and signal.highest}. {advice}"
     if _off_middle(phase) > _FARTHEST_BIAS:
         return bias_advice
     if abs(signal.frequency_hz / hello.line_hz - 1) > 0.06:
         other_hz = 110 - hello.line_hz
         mains = abs(signal.frequency_hz / other_hz - 1) <= 0.06
-        advice = f"Run mainsight flash --line-hz {other_hz}." if mains else "Check the wiring."
+        advice = remedies.line.format(line_hz=other_hz) if mains else "Check the wiring."
         return (
             f"The signal is at {signal.frequency_hz:.1f} Hz, and the board expects "
             f"{hello.line_hz} Hz. {advice}"
@@ -141,25 +174,25 @@ def fault_of(phase: Calibration, hello: Hello) -> str | None:
         _is_under(phase.peak, _LOWEST_PEAK, phase)
         or phase.headroom_pu < hello.thresholds[2] / PU + 0.1
     ):
-        return f"{_size(phase)} {bias_advice or _size_advice(phase)}"
+        return f"{_size(phase)} {bias_advice or _size_advice(phase, remedies)}"
     if signal.snr_db < 30:
-        return _noise(signal)
+        return _noise(signal, remedies)
     if signal.distortion > 0.12 or abs(above - below) > 0.1 * max(above, below):
-        return f"The wave is flattened or lopsided. {_distortion(signal)}"
+        return f"The wave is flattened or lopsided. {_distortion(signal, remedies)}"
     return None
 
 
 def doubts_of(phase: Calibration, hello: Hello) -> Iterator[str]:
-    signal = phase.signal
+    signal, remedies = phase.signal, _remedies_for(hello)
     sag, _, swell, _ = (value / PU for value in hello.thresholds)
-    if advice := _bias_advice(phase):
+    if advice := _bias_advice(phase, remedies):
         yield advice
     if _is_under(phase.peak, _DOUBTFUL_PEAK, phase) or phase.headroom_pu < 1.8:
-        yield f"{_size(phase)} {_size_advice(phase)}"
+        yield f"{_size(phase)} {_size_advice(phase, remedies)}"
     if signal.snr_db < 35:
-        yield _noise(signal)
+        yield _noise(signal, remedies)
     if signal.distortion > 0.08:
-        yield _distortion(signal)
+        yield _distortion(signal, remedies)
     if not sag <= phase.volts / phase.nominal <= swell:
         yield (
             f"{phase.volts:g} V is outside the thresholds for {phase.nominal:g} V, so the board "
@@ -167,12 +200,16 @@ def doubts_of(phase: Calibration, hello: Hello) -> Iterator[str]:
         )
 
 
-def _bias_advice(phase: Calibration) -> str | None:
+def _remedies_for(hello: Hello) -> _Remedies:
+    return _ANY_CIRCUIT if hello.is_own_firmware else _OUR_CIRCUIT
+
+
+def _bias_advice(phase: Calibration, remedies: _Remedies) -> str | None:
     if _off_middle(phase) <= _DOUBTFUL_BIAS:
         return None
     return (
         f"The bias is {phase.signal.bias:.0f} codes, and should be near {1 << phase.adc_bits - 1}. "
-        "Check R2 and R3, and that R2 goes to 3.3 V."
+        f"{remedies.bias}"
     )
 
 
@@ -183,19 +220,20 @@ def _size(phase: Calibration) -> str:
     )
 
 
-def _size_advice(phase: Calibration) -> str:
-    return f"Multiply R1 by about {phase.peak / _scale(phase) / _GOOD_PEAK:.2g}."
+def _size_advice(phase: Calibration, remedies: _Remedies) -> str:
+    excess = phase.peak / _scale(phase) / _GOOD_PEAK
+    return remedies.size.format(excess=excess, shortfall=float(f"{1 / excess:.2g}"))
 
 
-def _noise(signal: InputSignal) -> str:
+def _noise(signal: InputSignal, remedies: _Remedies) -> str:
     return (
         f"The noise is only {signal.snr_db:.0f} dB below the signal, and under 35 dB it raises "
-        "false events. Check C1, C2 and the ground, and keep the wires short and away from drives."
+        f"false events. {remedies.noise}"
     )
 
 
-def _distortion(signal: InputSignal) -> str:
+def _distortion(signal: InputSignal, remedies: _Remedies) -> str:
     return (
         f"Distortion is {signal.distortion:.0%}. Unless the supply is that bad, the front end "
-        "clips: turn a module's trimmer down, or use an adapter rated for this voltage."
+        f"clips: {remedies.distortion}"
     )

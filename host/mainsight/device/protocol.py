@@ -16,6 +16,7 @@ from mainsight.sensor.results import CHANNELS, PHASES
 
 VERSION = 2
 OLDEST_VERSION = 1
+OWN_FIRMWARE = "own firmware"  # as BOARD_NAME in codegen/link
 BAUD = 921_600
 MAX_LINE_BYTES = 1 << 16
 
@@ -63,6 +64,11 @@ class Hello(Line, frozen=True, tag="hello"):
         """The fields of `mainsight_thresholds_t`."""
         others = self.step_threshold, self.frequency_threshold, self.unbalance_threshold
         return (*self.thresholds, *others)
+
+    @property
+    def is_own_firmware(self) -> bool:
+        """A user's, from `generate --with-link`. Its ADC and front end are not ours."""
+        return self.board == OWN_FIRMWARE
 
     @property
     def cycle_samples(self) -> int:
