@@ -13,7 +13,7 @@ from pytest import approx
 
 import mainsight
 from mainsight.device.protocol import Gap, Status, decode_line
-from mainsight.errors import InputError
+from mainsight.errors import InputError, MainsightError
 from mainsight.toolchain.compiler import RV32, compiler_command
 from tests.adc.wide import model_of
 from tests.codegen.test_package import STRICT, call, program
@@ -98,6 +98,27 @@ def test_the_example_works_with_calibrate_collect_monitor_and_verify(tmp_path):
         ] * 6
         assert all(store.waveforms(event.id) for event in first)
     assert mainsight.verify(library=library, short=True).failures == []
+
+
+def test_a_wrong_rate_is_told_and_advice_names_no_part_of_our_circuit(tmp_path):
+    mainsight.generate(output=tmp_path / "library", with_link=True)
+    example, firmware = tmp_path / "library/extras/posix/main.c", tmp_path / "firmware"
+    steady = example.read_text().replace("? 0.6", "? 1")
+    example.write_text(steady.replace("MAINSIGHT_RATE_HZ", "10000"))
+    call("gcc", example, *all_of(tmp_path / "library"), "-lm", "-o", firmware)
+    said = r"gives about (10,[012]00|9,[89]\d0) samples/s, and its model is for 12,800"
+    with running(firmware) as (port, _):
+        with mainsight.connect(port) as link, pytest.raises(MainsightError, match=said):
+            mainsight.calibrate(link, [230], 230)
+        collect = "collect", "--port", port, "--store", tmp_path / "site.db", "--seconds", "5"
+        done = subprocess.run([*MAINSIGHT, *collect], capture_output=True, text=True)
+    assert len(re.findall(said, " ".join(done.stderr.split()))) == 1, done.stderr
+
+    example.write_text(steady.replace("0.45 *", "0.15 *"))
+    call("gcc", example, *all_of(tmp_path / "library"), "-lm", "-o", firmware)
+    with running(firmware) as (port, _), mainsight.connect(port) as link:
+        _, [doubt] = mainsight.calibrate(link, [230], 230)
+    assert doubt.endswith("Multiply the front end's gain by about 2.9.")  # 900 codes over 307
 
 
 def test_lost_frames_are_gaps_and_keep_the_time_and_no_name_clashes(tmp_path):

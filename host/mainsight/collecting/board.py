@@ -26,6 +26,7 @@ from mainsight.device.journal import Journal, read_journal
 from mainsight.device.link import Link, LinkError, RestartedError
 from mainsight.device.port import is_socket
 from mainsight.device.protocol import Begun, Event, EventLine, Gap, Message, Status, Window
+from mainsight.device.rate import RateCheck
 from mainsight.device.waveforms import read_waveform
 from mainsight.sensor.results import flag_names
 from mainsight.store.boots import distinct_boot
@@ -68,6 +69,7 @@ class BoardCollector:
         self._writer = BootWriter(store, boot, started)
         convert.set_thresholds(self._writer, hello)
         self._clock = job.clocks[hello.serial]
+        self._rate = RateCheck(link)
         self._snapshots = Snapshots(link, job.snapshot_every_s)
         self._intervals = Intervals(link, self._writer, self._save, job.note)
         # An emulator begins to sample when it is connected to, and may outrun the host's clock.
@@ -113,6 +115,8 @@ class BoardCollector:
         usable = status.sensing and abs(stamp.jump_since(before)) < _POLL_S
         if usable and (step_s := self._clock.observe(self._writer, stamp)):
             self._note(f"the host's clock was moved by {step_s:+.1f} s, and this run's times too.")
+        if fault := self._rate.observe(status, before.monotonic_s, stamp.monotonic_s):
+            self._note(fault)
         if status.samples and status.sensing != self._sensing:
             self._sensing = status.sensing
             self._note("sensing again." if status.sensing else "the board has stopped sensing.")

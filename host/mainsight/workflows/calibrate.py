@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from mainsight.adc import LEVEL_ONE
 from mainsight.device.front_end import Calibration, doubts_of, fault_of, measure
 from mainsight.device.link import Link
+from mainsight.device.rate import rate_fault
 from mainsight.device.waveforms import snapshot
 from mainsight.device.wiring import wiring_doubts
 from mainsight.errors import InputError, MainsightError
@@ -18,6 +19,8 @@ def calibrate(
     hello = link.hello
     _check_readings(volts, nominal, hello.phases)
     signals = [measure(own.codes, hello.rate_hz) for own in snapshot(link, or_a_window=True)]
+    if fault := rate_fault(link, signals):
+        raise MainsightError(f"the calibration was not changed: {fault}")
     phases = [
         Calibration(channel, reading, nominal, signal, hello.adc_bits)
         for channel, reading, signal in zip(PHASES, volts, signals, strict=False)
