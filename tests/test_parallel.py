@@ -1,7 +1,9 @@
 """Many files give the same answers, in the same order, in threads and in processes."""
 
+import itertools
 import os
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ import soundfile
 
 import mainsight
 from mainsight import parallel
+from mainsight.progress import silent
 from mainsight.signals.tour import TOUR, tour
 from mainsight.workflows.batch import classify_files
 from mainsight.workflows.classify import Settings
@@ -18,7 +21,9 @@ from mainsight.workflows.classify import Settings
 def eager(monkeypatch):
     """A few items are worth processes."""
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
-    monkeypatch.setattr(parallel, "WORTH_PROCESSES", 10)
+    monkeypatch.setattr(parallel, "MANY", 10)
+    monkeypatch.setattr(parallel, "WORTH_PROCESSES_S", -1)
+    monkeypatch.setattr(parallel, "_TRIAL_S", -1)
     monkeypatch.setattr(parallel, "_PROCESS_ROUND", 5)
 
 
@@ -30,6 +35,16 @@ def test_the_count_chooses_threads_or_processes_with_order_and_progress_kept(eag
     )
     assert list(results) == [(n, where) for n in range(count)]
     assert len(fractions) >= 3 and max(fractions) == 1
+
+
+@pytest.mark.parametrize(("each_s", "alone"), [(0.001, 1000), (0.03, 5)])
+def test_processes_start_only_if_the_pace_shows_that_they_repay_it(monkeypatch, each_s, alone):
+    clock = SimpleNamespace(process_time=itertools.count(0, each_s).__next__)
+    monkeypatch.setattr(parallel, "time", clock)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(parallel, "_in_processes", lambda items, *_: [(n, "there") for n in items])
+    results = parallel.on_every_core(range(1000), None, lambda n: (n, "here"), silent)
+    assert list(results) == [(n, "here" if n < alone else "there") for n in range(1000)]
 
 
 def test_processes_find_what_threads_find_and_a_bad_file_stops_neither(eager, tmp_path):
