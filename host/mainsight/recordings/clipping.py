@@ -13,10 +13,9 @@ _SPIKE = 2  # times the peak of the mains
 
 def clipped_sides(scan: Scan, nominal: float) -> tuple[bool, bool]:
     """Whether the lowest sample is a rail, and whether the highest is."""
-    cycle = scan.excerpt[: scan.meter.length]
-    if len(np.unique(cycle)) <= max(3, len(cycle) // 12):
-        return False, False  # an inverter steps between its levels, but a cut sine has slopes
     low, high = _cut(scan, *scan.lowest), _cut(scan, *scan.highest)
+    if low == high == 1 or _is_stepped(scan):
+        return False, False
     lowest, highest = scan.lowest.value, scan.highest.value
     # Loads flatten both tops alike and only slightly, and have no liking for a converter's ends.
     up, down = highest - scan.offset, scan.offset - lowest
@@ -24,6 +23,12 @@ def clipped_sides(scan: Scan, nominal: float) -> tuple[bool, bool]:
     if flat_top and up < 1.05 * math.sqrt(2) * nominal:
         return low < 1 and _is_last_code(lowest), high < 1 and _is_last_code(highest)
     return _is_rail(low, lowest), _is_rail(high, highest)
+
+
+def _is_stepped(scan: Scan) -> bool:
+    """An inverter steps between its levels, but a cut sine has slopes."""
+    cycle = scan.excerpt[: scan.meter.length]
+    return len(np.unique(cycle)) <= max(3, len(cycle) // 12)
 
 
 def _is_rail(cut: float, extreme: float) -> bool:

@@ -40,6 +40,7 @@ def is_volts(unit: str) -> bool:
     return bool(re.fullmatch(_VOLTS, unit, re.I))
 
 
+@lru_cache
 def volts_in(unit: str) -> float:
     """0 if the unit is not plainly volts or kilovolts."""
     if not re.fullmatch(_ONE_VOLT, unit, re.I) or re.match("[mµuм]", unit, re.I):

@@ -10,10 +10,12 @@ from mainsight.toolchain.boards import Board
 MEASURED = Path(__file__).with_name("chip_costs.json")
 """The benchmark's figures, for each compiler. Its tests keep them true to 5 %."""
 
+_FIGURES = json.loads(MEASURED.read_bytes())
+
 
 def _cycles_for(figure: str) -> int:
     """The most that was measured, and a tenth to spare."""
-    return int(1.1 * max(found[figure] for found in json.loads(MEASURED.read_bytes()).values()))
+    return int(1.1 * max(found[figure] for found in _FIGURES.values()))
 
 
 CYCLES_PER_SAMPLE = _cycles_for("Pico cycles, hostile, without meters")
