@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from mainsight.model.meter_rows import INTERVAL_FLAGS, ORDERS, UNMEASURED
@@ -47,6 +48,7 @@ class Measurement:
     """`forward` if the phases come in the order of their channels, or else `reverse`."""
 
 
+@lru_cache(4096)  # rounding is slow, and most harmonics are one of a few small integers
 def scaled(value: int, one: int = PU, digits: int = 5) -> float | None:
     return None if value == UNMEASURED else round(value / one, digits)
 
@@ -61,6 +63,8 @@ def as_one_supply(rows: Sequence[Measurement], *, lines_hit: bool) -> list[Measu
     """As IEC 61000-4-30 has it, a sag or swell on any channel flags the interval on every phase."""
     hit = [not _LEVEL_FLAGS.isdisjoint(row.flags) for row in rows]
     spread = ("other_channel",) * (lines_hit or any(hit))
+    if not spread and not any("other_channel" in row.flags for row in rows):
+        return list(rows)
     return [
         replace(
             row,

@@ -220,8 +220,7 @@ def _row(interval: dict[str, int], feed: MeterFeed, file: str | None, rate_hz: i
     row = to_measurement(interval, file, feed.survey.channel.name, rate_hz)
     if interval["windows"] and interval["fundamental"]:
         row.harmonics[0] = round(abs(feed.mean(interval["bias"])) * PU / interval["fundamental"], 5)
-    doubts = ("doubtful_level",) * bool(feed.survey.doubt)
-    return replace(row, flags=row.flags + doubts)
+    return replace(row, flags=(*row.flags, "doubtful_level")) if feed.survey.doubt else row
 
 
 def _order_warnings(rate_hz: float, highest_order: int) -> list[str]:
