@@ -1,13 +1,16 @@
 """What a Python user would otherwise run, each set up to do no more than the job needs."""
 
 import numpy as np
-import pytest
 from scipy import signal
+
+BLOCK_S = 6
+"""pqopen-lib is quickest on long blocks, and its buffers hold under 8 s."""
 
 
 def kurtosis_extremes(samples, design):
     """The highest and lowest sliding kurtosis of the filtered wave, in each cycle."""
-    pandas = pytest.importorskip("pandas")
+    import pandas
+
     sections = signal.butter(
         design.order, design.corner_hz, "high", fs=design.rate_hz, output="sos"
     )
@@ -17,12 +20,14 @@ def kurtosis_extremes(samples, design):
     return frames.max(axis=1), frames.min(axis=1)
 
 
-def rms_events(samples, rate_hz, nominal, block_s=1):
+def rms_events(samples, rate_hz, nominal):
     """pqopen-lib's sags and swells of 50 Hz mains, with harmonics and flicker left off."""
-    buffers = pytest.importorskip("daqopen.channelbuffer")
-    detectors = pytest.importorskip("pqopen.eventdetector")
+    from daqopen import channelbuffer as buffers
+    from pqopen import eventdetector as detectors
+    from pqopen.powersystem import PowerSystem
+
     voltage, clock = buffers.AcqBuffer(), buffers.AcqBuffer(dtype=np.int64)
-    system = pytest.importorskip("pqopen.powersystem").PowerSystem(voltage, rate_hz)
+    system = PowerSystem(voltage, rate_hz)
     system.add_phase(voltage)
     system._update_calc_channels()
     rms = system.output_channels["U1_1p_hp_rms"]
@@ -31,7 +36,7 @@ def rms_events(samples, rate_hz, nominal, block_s=1):
     controller.add_event_detector(
         detectors.EventDetectorLevelHigh(1.1 * nominal, nominal / 50, rms)
     )
-    events, step = {}, round(block_s * rate_hz)
+    events, step = {}, round(BLOCK_S * rate_hz)
     for start in range(0, samples.size, step):
         block = samples[start : start + step]
         voltage.put_data(block)
@@ -41,18 +46,20 @@ def rms_events(samples, rate_hz, nominal, block_s=1):
     return list(events.values())
 
 
-def measurements(volts, rate_hz, block_s=1):
+def measurements(volts, rate_hz):
     """pqopen-lib's results by name, with harmonics and flicker on. `volts` has a phase a column."""
-    buffers = pytest.importorskip("daqopen.channelbuffer")
+    from daqopen import channelbuffer as buffers
+    from pqopen.powersystem import PowerSystem
+
     phases = [buffers.AcqBuffer() for _ in volts.T]
-    system = pytest.importorskip("pqopen.powersystem").PowerSystem(phases[0], rate_hz)
+    system = PowerSystem(phases[0], rate_hz)
     for phase in phases:
         system.add_phase(phase)
     system.enable_harmonic_calculation(40)
     clock = buffers.AcqBuffer(dtype=np.int64)
     system.enable_nper_abs_time_sync(clock)
     system.enable_fluctuation_calculation(230)
-    step = round(block_s * rate_hz)
+    step = round(BLOCK_S * rate_hz)
     for start in range(0, len(volts), step):
         block = volts[start : start + step]
         for phase, samples in zip(phases, block.T, strict=True):

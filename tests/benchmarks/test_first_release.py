@@ -62,6 +62,8 @@ def test_classify_on_2000_short_files(race, tmp_path):
 def test_train_on_32_short_files(race, tmp_path):
     """Each round has new files, so that its model is not in the cache."""
     folders = [short_files(tmp_path / str(seed), 32, seed) for seed in range(3)]
+    for folder in folders:  # a class that the model does not have yet
+        (folder / "oscillatory").rename(folder / "capacitor")
     race([("train", folder, "-o", "model.json") for folder in folders], warm=True)
 
 

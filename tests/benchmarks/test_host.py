@@ -83,11 +83,13 @@ def test_classify_beside_pqopen(race, minute):
     )
 
 
-def test_measure_beside_pqopen_on_three_phases(race):
+@pytest.mark.parametrize("every", [600, 0.2])
+def test_measure_beside_pqopen_on_three_phases(race, every):
+    """Both analyse every window. The peer always reports each, as `measure` does at 0.2 s."""
     volts = np.column_stack([np.roll(healthy(), 85 * turn) for turn in range(3)])
     volts *= NOMINAL * np.sqrt(2)
     race(
-        lambda: mainsight.measure(volts, RATE_HZ, nominal=NOMINAL),
+        lambda: mainsight.measure(volts, RATE_HZ, nominal=NOMINAL, every=every),
         lambda: measurements(volts, RATE_HZ),
         rounds=5,
     )

@@ -28,7 +28,8 @@ def noise(rng):
 
 @pytest.mark.parametrize("draw", [clusters, curved_sheet, noise])
 def test_batch_map_reaches_minisoms_error_in_a_tenth_of_its_time(benchmark, draw):
-    minisom = pytest.importorskip("minisom")
+    import minisom
+
     points = draw(np.random.default_rng(0))
 
     # MiniSom's defaults, for a single pass over the points.
