@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy  # scipy.signal takes a second to load, so it is left until it is used
 
 from mainsight.arrays import Floats
 from mainsight.model.design import Design
@@ -63,14 +62,16 @@ def loops_of(filter_: Filter) -> list[Loop]:
 
 
 def responses(design: Design, gain: float, loops: Sequence[Loop]) -> Iterator[Responses]:
+    from scipy import signal  # takes a second to load
+
     length = math.ceil(-_DECAY / math.log(max(0.5, *(loop.radius for loop in loops))))
-    inputs = gain * design.filter_mid * scipy.signal.unit_impulse((1, length))
+    inputs = gain * design.filter_mid * signal.unit_impulse((1, length))
     for loop in loops:
         inputs = np.pad(inputs, [(0, 2), (0, 0)])
         from_output, from_state = np.zeros((2, *inputs.shape))
         from_output[-2, 0] = loop.output_rounding
         from_state[-1, 1:] = loop.state_rounding  # what `low` loses, it lacks ever after
-        output = scipy.signal.lfilter(*loop.polynomials, inputs - from_output + from_state)
+        output = signal.lfilter(*loop.polynomials, inputs - from_output + from_state)
         high = output + from_output
         low = inputs - high
         yield Responses(high, output, low, np.diff(low), loop.k2 * np.cumsum(output, axis=1))

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import date, datetime
 
 import numpy as np
-import scipy  # scipy.special is slow to load, so it is left until it is used
 from numpy.typing import NDArray
 
 from mainsight.arrays import Floats
@@ -65,7 +64,9 @@ def habits(disturbances: Iterable[tuple[str, float]], watched: Floats) -> list[H
         for hour, count in days.items():
             if count < _LEAST_DAYS:
                 continue
+            from scipy import special  # is slow to load, and few reports come this far
+
             share = max(shares[hour], 1 / 24)
-            if 24 * scipy.special.bdtrc(count - 1, sum(days.values()), share) < _CHANCE:
+            if 24 * special.bdtrc(count - 1, sum(days.values()), share) < _CHANCE:
                 found.append(Habit(kind, hour, count, len(hours[hour]), total))
     return sorted(found, key=lambda habit: (-habit.days, habit.hour))

@@ -18,7 +18,6 @@ from mainsight.model.features import (
     LEVEL_FEATURES,
     PAPER_FEATURES,
 )
-from mainsight.model.filter_design import design_cumulant, design_filter
 from mainsight.model.model import Model
 from mainsight.model.network import GROUPS, Group, Input, Network, Neuron
 from mainsight.model.rules import network_of
@@ -78,6 +77,8 @@ def usable_features(group: Group) -> list[str]:
 
 def untrained_model(design: Design) -> Model:
     """The signal chain with the paper's features, and a network that calls everything healthy."""
+    from mainsight.model.filter_design import design_cumulant, design_filter  # loads SciPy
+
     filter_ = design_filter(design)
     network = _with_inputs(None, "shape", PAPER_FEATURES)
     return Model(design, filter_, design_cumulant(design, filter_), (network,))

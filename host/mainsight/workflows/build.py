@@ -9,17 +9,14 @@ from pathlib import Path
 from mainsight.arguments import StrPath
 from mainsight.errors import InputError
 from mainsight.files import new_file
-from mainsight.model.bounds import prove
 from mainsight.model.file import choose_model
 from mainsight.model.model import Model
 from mainsight.model.thresholds import STANDARD, Thresholds
 from mainsight.toolchain.boards import Board, choose_board
-from mainsight.toolchain.cache import cached, python_sources
 from mainsight.toolchain.compiler import Compiler
 from mainsight.toolchain.firmware import Image
 from mainsight.toolchain.image import build_image
-
-_PROVER = python_sources("model")
+from mainsight.toolchain.proof import prove_once
 
 
 def build(
@@ -37,7 +34,7 @@ def build(
     board, model, folder = choose_board(board), choose_model(model, line_hz), Path(output)
     if folder.is_file():
         raise InputError(f"{folder} is a file. Give a folder to write the image in.")
-    _prove_once(model)
+    prove_once(model)
     image = build_image(board, model, phases, thresholds, Compiler(compiler))
     with ExitStack() as stack:
         for built in dict.fromkeys([image.path, image.elf]):
@@ -45,8 +42,3 @@ def build(
             if not (path.is_file() and filecmp.cmp(built, path, shallow=False)):
                 shutil.copy(built, stack.enter_context(new_file(path, force=force)))
     return replace(image, path=folder / image.path.name, elf=folder / image.elf.name)
-
-
-def _prove_once(model: Model) -> None:
-    """A proof loads scipy.signal, which takes longer than all the rest of a cached build."""
-    cached("bounds.txt", (model.hash, _PROVER), lambda path: path.write_text(repr(prove(model))))

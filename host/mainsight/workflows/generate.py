@@ -12,10 +12,10 @@ from mainsight.codegen.link import link_files
 from mainsight.codegen.package import DEFAULT_PREFIX, check_prefix, package_files
 from mainsight.errors import InputError
 from mainsight.files import new_file
-from mainsight.model.bounds import prove
 from mainsight.model.file import choose_model
 from mainsight.model.model import Model
 from mainsight.model.thresholds import STANDARD, Thresholds
+from mainsight.toolchain.proof import prove_once
 from mainsight.verification.self_tests import self_tests
 
 MANIFEST = ".mainsight-files.json"
@@ -46,7 +46,7 @@ def generate(
     """
     model, folder, prefix = choose_model(model, line_hz), Path(output), check_prefix(prefix)
     earlier = _earlier_files(folder, prefix)
-    prove(model)
+    prove_once(model)
     if not with_link and (phases, thresholds) != (1, STANDARD):
         raise InputError(
             "The phases and thresholds are the link's. Give --with-link, or set them in your C."
