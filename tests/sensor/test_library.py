@@ -12,9 +12,11 @@ from msgspec.structs import replace
 from mainsight.codegen.library import library_sources
 from mainsight.folders import data_folder
 from mainsight.model.file import choose_model
+from mainsight.model.rules import network_of
 from mainsight.sensor import library
 from mainsight.sensor.host import quantise
 from mainsight.signals.tour import tour
+from mainsight.toolchain import compiler
 from mainsight.toolchain.compiler import Compiler
 from tests.tools import command, run
 
@@ -74,3 +76,22 @@ def test_codes_are_rounded_down_and_held_within_the_rails():
     samples = np.append(np.random.default_rng(0).normal(0, 1.5, 10_001), [1e30, -1e30])[::-1]
     expected = np.floor(np.clip(samples * 1000.1 + 2048.5, 0, 4095))
     assert np.array_equal(quantise(MODEL, samples, 1000.1, 2048.5), expected)
+
+
+@pytest.mark.skipif(not compiler.IS_LINUX_64, reason="only ELF object files are joined")
+def test_a_new_class_compiles_again_only_what_numbers_the_classes(monkeypatch):
+    def with_class(name):
+        old = MODEL.networks[0]
+        neurons = [*old.neurons, replace(old.neurons[0], label=name)]
+        return MODEL.with_networks(network_of(old.group, old.inputs, neurons, old.rules))
+
+    def build(sources, *arguments):
+        if "mainsight_cycles.c" in sources:
+            cores.append(compiler.build(sources, *arguments))
+        return compiler.build(sources, *arguments)
+
+    cores = []
+    monkeypatch.setattr(library, "build", build)
+    for model in MODEL, with_class("arc"), with_class("welder"):
+        library._build_sensor(library_sources(model), model.hash)
+    assert len(cores) == 3 and len(set(cores)) == 1

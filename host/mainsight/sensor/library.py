@@ -69,6 +69,7 @@ _ZIG_FLAGS = [
 _GENERATOR = python_sources("codegen", "model", "sensor", "toolchain")
 
 _CONFIG, _CLASSIFIER = "mainsight_config.h", "mainsight_classifier.c"
+_CLASS_NUMBER = re.compile(r"MAINSIGHT_(CLASS_COUNT|FREQUENCY|UNBALANCE)\b")
 
 _building = threading.Lock()
 _sensors: dict[str, Any] = {}  # by the model's hash, which is quicker to look up than the model
@@ -153,16 +154,24 @@ def _build(sources: Sources, compiler: Compiler, bridge: str = "host") -> Path:
 
 
 def _build_sensor(sources: Sources, model_hash: str) -> Path:
-    """Models that differ only in their neurons and names share all the code but the classifier."""
+    """Models with the same features share most of the code, whatever their neurons and classes."""
     if not IS_LINUX_64:  # zig joins object files into one only in the ELF format
         return _build(sources, Compiler.ZIG)
-    shared = {name: text.replace(model_hash, "") for name, text in _bridged(sources).items()}
-    shared[_CONFIG] = re.sub(r"#define MAINSIGHT_CLASS_NAME_BYTES .*", "", shared[_CONFIG])
-    own = {name: text for name, text in shared.items() if name.endswith(".h")}
-    own[_CLASSIFIER] = shared.pop(_CLASSIFIER)
+    units = {name: text.replace(model_hash, "") for name, text in _bridged(sources).items()}
+    headers = {name: units.pop(name) for name in list(units) if name.endswith(".h")}
+    classifier = {_CLASSIFIER: units.pop(_CLASSIFIER)}
+    numbering = {name: units.pop(name) for name in list(units) if _CLASS_NUMBER.search(units[name])}
+    nameless = _without(headers, "MAINSIGHT_CLASS_NAME_BYTES")
+    classless = _without(nameless, _CLASS_NUMBER.pattern)
     flags = host_flags(Compiler.ZIG)
-    core = build(shared, "core.o", ["-r", *(flag for flag in flags if flag != "-shared")])
-    return build(own, "sensor.so", [str(core), *flags])
+    joined = ["-r", *(flag for flag in flags if flag != "-shared")]
+    parts = [build(part, "part.o", joined) for part in (classless | units, nameless | numbering)]
+    return build(nameless | classifier, "sensor.so", [*map(str, parts), *flags])
+
+
+def _without(headers: dict[str, str], macros: str) -> dict[str, str]:
+    """So that code which does not use them is not built again when they change."""
+    return headers | {_CONFIG: re.sub(f"#define {macros} .*", "", headers[_CONFIG])}
 
 
 def _bridged(sources: Sources, bridge: str = "host") -> Sources:
