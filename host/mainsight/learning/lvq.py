@@ -178,8 +178,8 @@ class _Trainer:
         pair = np.empty((2, len(points)), dtype=np.intp)
         for rows, scores in score_blocks(points, neurons):
             for side in range(2):
-                pair[side, rows] = (barred[side][labels[rows]] + scores).argmin(axis=1)
-        return pair, points - neurons[pair]
+                pair[side, rows] = (barred[side].take(labels[rows], 0) + scores).argmin(axis=1)
+        return pair, points - neurons.take(pair, axis=0)
 
     def _match_all(self) -> tuple[Integers, Floats]:
         """Each point's own and rival neurons, and its squared distances from them."""
@@ -226,7 +226,7 @@ class _Trainer:
         """Takes one step for each row of `batches`."""
         (steepness, rate, blur), neuron_steps, scale_steps = pace, _Adam(), _Adam()
         for batch, mass in zip(batches, masses, strict=True):
-            points = self.points[batch]
+            points = self.points.take(batch, axis=0)
             points += blur * rng.standard_normal(points.shape, np.float32)
             by_neuron, by_scale = self._gradients(points, self.labels[batch], mass, steepness)
             self.neurons -= rate * neuron_steps.step(by_neuron) / self.scale
