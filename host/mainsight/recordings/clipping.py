@@ -42,6 +42,8 @@ def _cut(scan: Scan, extreme: float, place: range) -> float:
     """
     block = scan.channel.fetch(place.start, place.stop)
     at_extreme = block == extreme
+    if np.count_nonzero(at_extreme) < 3:
+        return 1.0
     three = at_extreme[2:] & at_extreme[1:-1] & at_extreme[:-2]
     run = max(runs(at_extreme), key=len) if three.any() else range(0)
     period = scan.meter.length

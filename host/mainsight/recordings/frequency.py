@@ -89,8 +89,9 @@ def _runs(cycles: Cycles, expected_hz: float | None) -> Iterator[_Run]:
                 run.stop,
                 found,
             )
-    strong = known[rms[known] >= 0.4 * rms[known].max()]
-    yield _Run(False, False, False, -int(strong[0]), len(hz) - 1, median(hz[strong]))
+    if not holds:
+        strong = known[rms[known] >= 0.4 * rms[known].max()]
+        yield _Run(False, False, False, -int(strong[0]), len(hz) - 1, median(hz[strong]))
 
 
 def _refined(run: _Run, samples: Samples, cycles: Cycles, rate_hz: float) -> Frequency:

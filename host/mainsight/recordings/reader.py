@@ -49,7 +49,7 @@ def read(
     if rate and recording.rate and abs(recording.rate / rate - 1) > 1e-3:
         warning = f"it gives its own rate, {recording.rate:g} samples/s, so {rate:g} is not used."
         return replace(recording, warnings=(*recording.warnings, warning))
-    return replace(recording, rate=recording.rate or (float(rate) if rate else None))
+    return recording if recording.rate else replace(recording, rate=float(rate) if rate else None)
 
 
 def find_recordings(folder: Path) -> list[Path]:

@@ -43,7 +43,7 @@ class Feed:
         of_a_board = model.nominal_peak_codes / self._peak, float(model.design.mid_code)
         self._gain, self._bias = self._scale() if fitted or survey.clipped else of_a_board
         self.level = round(self._gain * survey.nominal * LEVEL_ONE)
-        self._kept: tuple[range, list[Codes]] = range(0), []
+        self._kept: tuple[range, Codes] | None = None
 
     @property
     def stretches(self) -> list[range]:
@@ -55,9 +55,9 @@ class Feed:
         if len(stretch) > _KEPT_S * self.rate_hz:
             return self._blocks(stretch)
         # A short one costs more to lead in than to judge, and three phases are played twice.
-        if self._kept[0] != stretch:
-            self._kept = stretch, list(self._blocks(stretch))
-        return iter(self._kept[1])
+        if not self._kept or self._kept[0] != stretch:
+            self._kept = stretch, np.concatenate(list(self._blocks(stretch)))
+        return iter([self._kept[1]])
 
     def _blocks(self, stretch: range) -> Iterator[Codes]:
         survey, ratio = self.survey, self.model.rate_hz / self.rate_hz

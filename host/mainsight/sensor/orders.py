@@ -1,6 +1,7 @@
 """Names the largest orders in a `harmonics` event, from its waveform."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +16,7 @@ _LEAST = 0.015  # of the fundamental; noise at 20 dB puts 0.01 into each order
 _LEAST_SHARE = 0.1  # of the largest
 _LEAST_OF_WAVE = 0.25  # in the fundamental; with less, the line is dead
 _NONE = np.zeros(1)
+_hanning = lru_cache(4)(np.hanning)  # most parts are one window long
 _STEADY_FIELDS = [
     WINDOW_FIELDS.index(name) for name in ("start", "distortion", "rms_min", "rms_max", "labels[1]")
 ]
@@ -28,10 +30,15 @@ def largest_orders(parts: Iterable[ArrayLike], rate_hz: float, line_hz: int) -> 
     return tuple(int(index) + 2 for index in np.argsort(-ratios)[:3] if ratios[index] >= least)
 
 
+def steadiness(windows: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The few columns of the sensor's windows that `steady_distortion` takes."""
+    return windows.take(_STEADY_FIELDS, axis=1)
+
+
 def steady_distortion(windows: NDArray[np.int64], model: ModelInfo, source: Source) -> Floats:
     """The start in seconds and the distortion of each window that has one live level and no
     transient."""
-    start, distortion, lowest, highest, transient = windows.T[_STEADY_FIELDS]
+    start, distortion, lowest, highest, transient = windows.T
     start_s = source.offset_s + (start - model.warmup_samples) / model.rate_hz
     steady = (highest < 1.2 * lowest) & (lowest > PU / 5) & (transient == 0)
     return np.compress(steady, np.array([start_s, distortion]).T, axis=0)
@@ -41,7 +48,7 @@ def _ratios(wave: Floats, cycle: float) -> Floats:
     """From order 2 on. An order takes all that is nearer to it than to another."""
     if wave.size < _FEWEST_CYCLES * cycle:
         return _NONE
-    power = np.abs(np.fft.rfft((wave - wave.mean()) * np.hanning(wave.size))) ** 2
+    power = np.abs(np.fft.rfft((wave - wave.mean()) * _hanning(wave.size))) ** 2
     orders = np.fft.rfftfreq(wave.size, 1 / cycle)
     fundamental = np.rint(orders) == 1
     if power[fundamental].sum() <= _LEAST_OF_WAVE * power.sum():

@@ -23,7 +23,7 @@ from mainsight.recordings.recording import BLOCK_SAMPLES, Recording
 from mainsight.recordings.survey import survey
 from mainsight.sensor.feed import WAVEFORM_RATE_HZ, Feed
 from mainsight.sensor.host import Reports, Sensor
-from mainsight.sensor.orders import largest_orders, steady_distortion
+from mainsight.sensor.orders import largest_orders, steadiness, steady_distortion
 from mainsight.sensor.results import (
     Event,
     Source,
@@ -163,13 +163,15 @@ class Analysis:
         return Source(file, flags=("doubtful_level",) * doubtful + ("low_rate",) * self.rms_only)
 
     def _channel_events(self, feed: Feed, progress: Progress) -> list[Event]:
-        events, steady = [], []
+        events, seen = [], []
         for source, reports in self.play(feed, progress):
             events += [to_event(row, self.model, source) for row in reports.events.tolist()]
-            steady.append(steady_distortion(reports.windows, self.model, source))
+            seen.append((steadiness(reports.windows), source))
         if self.rms_only:
             return [replace(e, label=e.type) for e in events if e.type in RMS_TYPES]
-        windows = np.concatenate([np.empty((0, 2)), *steady])
+        if all(e.type != "harmonics" for e in events):
+            return events
+        windows = np.concatenate([steady_distortion(own, self.model, at) for own, at in seen])
         return [self._with_orders(e, feed, windows) if e.type == "harmonics" else e for e in events]
 
     def _with_orders(self, event: Event, feed: Feed, windows: Floats) -> Event:

@@ -79,14 +79,15 @@ def _empty_buffers(channels: list[Channel], rate_hz: float) -> tuple[range, ...]
 
 def _check_size(file: soundfile.SoundFile, size: int) -> list[str]:
     """libsndfile quietly trusts the smaller of a WAV header and the file, and only logs it."""
-    if claim := re.search(r"^  Frames +: (\d+)", file.extra_info, re.M):  # of RF64
+    log = file.extra_info
+    if claim := re.search(r"^  Frames +: (\d+)", log, re.M):  # of RF64
         return check_length(int(claim[1]), file.frames)
     if file.format == "W64":
-        lost = re.search(r"^riff : (\d+) \(should be (\d+)", file.extra_info, re.M)
-        width = re.search(r"Block Align +: ([1-9]\d*)", file.extra_info)
+        lost = re.search(r"^riff : (\d+) \(should be (\d+)", log, re.M)
+        width = re.search(r"Block Align +: ([1-9]\d*)", log)
         missing = -((int(lost[2]) - int(lost[1])) // int(width[1])) if lost and width else 0
         return check_length(file.frames + max(0, missing), file.frames)
-    claim = re.search(r"^data : (\d+)(?: \(should be (\d+)\))?", file.extra_info, re.M)
+    claim = re.search(r"^data : (\d+)(?: \(should be (\d+)\))?", log, re.M)
     if not claim or not file.frames or int(claim[1]) in _UNKNOWN_SIZES:
         return []
     if claim[2]:
