@@ -78,7 +78,8 @@ def sum_by(index: Integers, rows: Floats, count: int) -> Floats:
     """Adds up the rows that share each index from 0 to `count` - 1."""
     width = rows.shape[1]
     cells = np.arange(count * width).reshape(count, width).take(index, axis=0)
-    return np.bincount(cells.ravel(), rows.ravel(), count * width).reshape(count, width)
+    sums = np.bincount(cells.ravel(), rows.ravel(), count * width)
+    return np.asarray(sums, np.float64).reshape(count, width)
 
 
 def sample(points: Floats, neuron_count: int, rng: np.random.Generator) -> Floats:
