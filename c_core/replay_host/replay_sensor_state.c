@@ -20,6 +20,7 @@ void replay_add_level(replay_sum_t *sum, const mainsight_level_t *level) {
     ADD(level->former);
     ADD(level->age);
     ADD(level->last_rms);
+    ADD(level->tried_rms);
     ADD(level->steady);
     ADD(level->calibrated);
     ADD(level->measured);

@@ -41,6 +41,21 @@ bool mainsight_level_is_sure(const mainsight_level_t *level) {
     return level->measured && level->zoom.steps == 0 && level->level >> 16 >= MAINSIGHT_FAINT;
 }
 
+/* A generator or a soft start builds up by steps that each look steady. So a level that is kept
+ * goes on rising with the RMS, until that grows by less than a 256th in the time of a trial. */
+static void try_level(mainsight_level_t *level, int32_t rms) {
+    if (!level->measured || (uint32_t)rms << 12 > level->level) {
+        mainsight_level_set(level, (uint32_t)rms << 12);
+    }
+    if (level->steady == TRY_AFTER) {
+        level->tried_rms = rms;
+    } else if (level->steady == KEEP_AFTER) {
+        level->tried_rms = rms - level->tried_rms > rms / 256 ? rms : 0;
+        level->steady = TRY_AFTER;
+        level->measured = true;
+    }
+}
+
 bool mainsight_level_follow(mainsight_level_t *level, int32_t rms, bool in_event) {
     if (level->calibrated) {
         return false;
@@ -48,12 +63,14 @@ bool mainsight_level_follow(mainsight_level_t *level, int32_t rms, bool in_event
     const int32_t dead = mainsight_min(MAINSIGHT_FAINT * 16, (int32_t)(level->level >> 12) / 2);
     const bool steady = rms > dead && mainsight_abs(rms - level->last_rms) < rms / 16;
     level->last_rms = rms;
+    level->tried_rms = steady ? level->tried_rms : 0;
+    const bool on_trial = !level->measured || level->tried_rms != 0;
     if (is_back_at_former(level, rms) && steady) {
         mainsight_level_set(level, level->former);
         level->former = level->steady = 0;
         return true;
     }
-    if (level->measured && !in_event) {
+    if (!on_trial && !in_event) {
         const int32_t error = rms * 4096 - (int32_t)level->level;
         mainsight_level_set(level, (uint32_t)((int32_t)level->level + (error >> FOLLOW_SHIFT)));
         level->steady = 0;
@@ -61,13 +78,12 @@ bool mainsight_level_follow(mainsight_level_t *level, int32_t rms, bool in_event
     }
     level->steady = steady ? level->steady + 1 : 0;
     const bool rising = (uint32_t)rms << 12 > level->level;
-    if (level->measured && level->steady >= (rising ? RAISE_AFTER : LOWER_AFTER)) {
+    if (!on_trial && level->steady >= (rising ? RAISE_AFTER : LOWER_AFTER)) {
         level->former = rising ? level->level : 0;
         level->age = level->steady = 0;
         mainsight_level_set(level, (uint32_t)rms << 12);
-    } else if (!level->measured && level->steady >= TRY_AFTER) {
-        mainsight_level_set(level, (uint32_t)rms << 12);
-        level->measured = level->steady >= KEEP_AFTER;
+    } else if (on_trial && level->steady >= TRY_AFTER) {
+        try_level(level, rms);
     }
     return false;
 }

@@ -112,6 +112,7 @@ typedef struct {
     uint32_t former;    /* the level before a long swell was taken for it, or 0 */
     uint32_t age;       /* half cycles since then */
     int32_t last_rms;   /* Q4 work codes */
+    int32_t tried_rms;  /* the same, when the level's trial began; or 0 */
     uint32_t steady;    /* half cycles that Urms has held still during a sag or swell */
     bool calibrated;
     bool measured; /* else the level is the nominal one, or on trial */

@@ -87,6 +87,23 @@ def test_mains_after_a_hum_that_passed_for_it_is_no_swell(bits, hum, peak):
         assert (event.type, event.magnitude_pu) == ("sag", approx(0.6, abs=0.005))
 
 
+@pytest.mark.parametrize("rise_s", [1, 2, 5])
+@pytest.mark.parametrize(("bits", "peak"), [(12, 100), (12, 1000), (16, 16_000), (24, 3e6)])
+def test_a_generator_that_builds_up_is_no_swell(bits, peak, rise_s):
+    time_s = clock(rise_s + 2)
+    wave = np.clip((time_s - 0.5) / rise_s, 0, 1) * dipping(time_s - rise_s + 0.5)
+    (*outage, sag), _ = sense(bits, codes_of(wave, bits, peak), None)
+    assert {event.start_s for event in outage} == {0}
+    assert (sag.type, sag.magnitude_pu) == ("sag", approx(0.6, abs=0.01))
+
+
+def test_a_sag_just_after_the_warm_up_is_not_taken_for_the_level():
+    time_s = clock(1)
+    for phase in range(6):
+        wave = dipping(time_s + 1.99) * (1 + 0.01 * sine(time_s, 8.8, phase))
+        assert types(sense(12, codes_of(wave, 12, 1000), None)[0]) == ["sag"]
+
+
 def test_the_zoom_follows_a_level_that_is_mended():
     time_s = clock(66)
     sizes = np.where(time_s < 1, 0.55, 1 + 0.8 * during(time_s, 64, 0.2))
