@@ -36,6 +36,7 @@ static void add_settings(replay_sum_t *sum, const mainsight_settings_t *settings
     ADD(settings->thresholds.frequency);
     ADD(settings->thresholds.unbalance);
     replay_add_level(sum, &settings->level);
+    ADD(settings->peer_level);
     ADD(settings->next_id);
     ADD(settings->level_only);
 }

@@ -358,19 +358,46 @@ static void follow_with_zoom(mainsight_t *sensor, uint32_t level) {
     }
 }
 
-/* Starts again on the mains that the search has found, if the level is far from it. One that is far
- * too low was the hum on a dead line, so the swell that has begun is none. A faint one that does
- * not last through its warm-up was noise. */
+/* A level far below `mains` was the hum on a dead line, so a swell that has begun is none. The time
+ * before was an interruption, which is reported now unless a part of it has been. */
+static MAINSIGHT_NOINLINE void replace_level(mainsight_t *sensor, uint32_t mains, uint32_t next) {
+    const uint32_t before_pu_q10 = mainsight_divide(mainsight_level(sensor), mains >> 10);
+    const uint64_t end = sensor->position - (uint64_t)REPLACE_AFTER * MAINSIGHT_FRAME_SAMPLES;
+    const bool was_dead =
+        before_pu_q10 < sensor->settings.thresholds.interruption >> 6 && end > sensor->origin;
+    mainsight_run_t outage;
+    mainsight_run_begin(sensor, &outage, MAINSIGHT_INTERRUPTION, sensor->origin);
+    mainsight_levels_retract(&sensor->levels);
+    mainsight_finish(sensor);
+    const bool reported = sensor->levels.ended.event.type == MAINSIGHT_INTERRUPTION;
+    start_on_trial(sensor, next);
+    if (was_dead && !reported) {
+        outage.event.magnitude = before_pu_q10 << 6;
+        outage.inside.peak = (uint16_t)(before_pu_q10 << 2); /* Q12 */
+        outage.inside.flags = MAINSIGHT_UNCALIBRATED;
+        mainsight_run_extend(&outage, end);
+        mainsight_run_end(sensor, &outage);
+    }
+}
+
+/* A faint level that is under a tenth of another phase's is what a dead one picks up from it. */
+static bool is_hum(const mainsight_t *sensor, uint32_t level) {
+    return level < FAINT_LEVEL && level * 10 < sensor->settings.peer_level;
+}
+
+/* Starts again on the mains that the search has found, if the level is far from it. A faint one
+ * that does not last through its warm-up was noise. */
 static MAINSIGHT_NOINLINE void review_own_level(mainsight_t *sensor) {
     const mainsight_level_t *const kept = &sensor->settings.level;
     const uint32_t level = mainsight_level(sensor);
     const uint32_t found = sensor->search.level;
-    const uint8_t steady = sensor->search.steady;
+    const uint8_t steady = is_hum(sensor, found) ? 0 : sensor->search.steady;
     const int enough = sensor->position > sensor->origin ? FIND_LATE_AFTER : FIND_AFTER;
     if ((steady >= REPLACE_AFTER && found > (uint64_t)level * FAR) ||
         (steady >= enough && level > (uint64_t)found * FAR && !kept->measured)) {
-        mainsight_levels_retract(&sensor->levels);
-        start_on_trial(sensor, found);
+        replace_level(sensor, found, found);
+    } else if (is_hum(sensor, level)) {
+        replace_level(sensor, sensor->settings.peer_level, MAINSIGHT_NOMINAL_LEVEL);
     } else if (sensor->position == sensor->origin && level < FAINT_LEVEL && !kept->measured &&
                steady < REPLACE_AFTER) {
         start_on_trial(sensor, MAINSIGHT_NOMINAL_LEVEL);

@@ -8,6 +8,9 @@
 /* A sine's RMS is 1.111 times its mean size. This is that over the cycle's length, in Q24. */
 #define SPREAD_TO_RMS (UINT32_C(18634795) / CYCLE << DROPPED_BITS)
 
+/* No ADC has more than 20 bits above its noise at these rates, so a wave in the rest is hum. */
+#define NOISE_BITS (MAINSIGHT_ADC_BITS > 20 ? MAINSIGHT_ADC_BITS - 20 : 0)
+
 static uint64_t square(int32_t value) {
     return (uint64_t)((int64_t)value * value);
 }
@@ -19,7 +22,7 @@ static void end_cycle(mainsight_search_t *search) {
     const uint64_t rms = (uint64_t)search->spread * SPREAD_TO_RMS >> 16;
     /* The eighth allows for the error in that RMS, so that the lowest level is found too. */
     const bool mains = 5 * at_line > square(search->spread) && rms <= UINT32_MAX / 2 &&
-                       mainsight_can_serve((uint32_t)(rms + rms / 8));
+                       mainsight_can_serve((uint32_t)(rms + rms / 8) >> NOISE_BITS);
     const uint32_t level = mains ? (uint32_t)rms : 0;
     /* Far from the line frequency, a cycle is not one whole wave, so its RMS sways. */
     const bool same = level + level / 4 > search->level && level - level / 4 < search->level;

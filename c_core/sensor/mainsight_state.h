@@ -309,6 +309,7 @@ typedef struct {
     void (*observer)(const mainsight_t *sensor, mainsight_group_t group);
     mainsight_thresholds_t thresholds;
     mainsight_level_t level;
+    uint32_t peer_level; /* the highest among the phases of its supply, in ADC codes times 256 */
     uint32_t next_id;
     bool level_only; /* it gives Urms(1/2) and the level's events, and nothing else */
 } mainsight_settings_t;

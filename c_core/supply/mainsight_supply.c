@@ -71,8 +71,12 @@ static bool are_lines_running(const mainsight_supply_t *supply) {
     return supply->lines_wiring.state != MAINSIGHT_WIRING_UNKNOWN;
 }
 
+static bool has_level(const mainsight_t *phase) {
+    return phase->settings.level.calibrated || phase->settings.level.measured;
+}
+
 static bool is_choosing_level(const mainsight_t *phase) {
-    return !phase->sensing && !phase->settings.level.calibrated && !phase->settings.level.measured;
+    return !phase->sensing && !has_level(phase);
 }
 
 /* The lines warm up beside the phases if the wiring is expected, and otherwise once it is known.
@@ -100,16 +104,20 @@ static void follow_wiring(mainsight_supply_t *supply) {
     }
 }
 
-/* Every phase is scaled down to the one with the lowest level. */
+/* Every phase is scaled down to the one with the lowest level, and is told of the highest. */
 static void follow_levels(mainsight_supply_t *supply) {
     uint32_t *const levels = supply->levels;
-    uint32_t lowest = UINT32_MAX;
+    uint32_t lowest = UINT32_MAX, highest = 0;
     bool changed = false;
     for (size_t i = 0; i < 3; i++) {
         const uint32_t level = mainsight_level(&supply->phases[i]);
         changed |= level != levels[i];
         levels[i] = level;
         lowest = level < lowest ? level : lowest;
+        highest = level > highest && has_level(&supply->phases[i]) ? level : highest;
+    }
+    for (size_t i = 0; i < 3; i++) {
+        supply->phases[i].settings.peer_level = highest;
     }
     if (!changed) {
         return;

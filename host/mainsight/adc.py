@@ -21,3 +21,8 @@ def levels_of(adc_bits: int) -> range:
     """
     lowest = 20 if adc_bits <= 10 else 40 if adc_bits < 14 else 80
     return range(lowest * LEVEL_ONE, (LEVEL_ONE << adc_bits - 1) + 1)
+
+
+def lowest_own_level(adc_bits: int) -> int:
+    """That an uncalibrated sensor takes for mains, as in mainsight_search.c."""
+    return levels_of(adc_bits)[0] << max(adc_bits - 20, 0)

@@ -1,24 +1,32 @@
 """An uncalibrated sensor finds mains of any level that it can serve, and not a dead line's."""
 
+import time
+
 import numpy as np
 import pytest
 from pytest import approx
 from scipy.signal import lfilter
 
+import mainsight
+from mainsight.collecting.board import BoardCollector
+from mainsight.collecting.job import Job
 from mainsight.device.link import Link
+from mainsight.device.protocol import Begun
 from mainsight.model.thresholds import PU
 from mainsight.sensor.host import Sensor
 from mainsight.sensor.results import WINDOW_FIELDS
 from mainsight.sensor.supply import Supply
 from mainsight.signals.tour import TOUR, tour
-from tests.adc.test_zoom import FRONT_ENDS, sense
+from tests.adc import test_zoom
+from tests.adc.test_zoom import sense
 from tests.adc.wide import codes_of, level_of, model_of
-from tests.device.native import native_board
+from tests.device.native import drain, native_board
 from tests.sensor.mains import clock, during, sine, types
 
+FRONT_ENDS = [*test_zoom.FRONT_ENDS[:-1], (24, 5000, -0.01)]
 # The lowest level of each width, the lowest that size alone would find, and one that zooms a step.
 SMALL = [(10, 28.3, 0), (12, 56.6, 0.1), (12, 90.5, 0), (13, 56.6, 0), (16, 4000, 0)]
-EVERY = [*FRONT_ENDS, *SMALL, (24, 113.2, 0.3)]
+EVERY = [*FRONT_ENDS, *SMALL, (20, 113.2, 0), (24, 1811, 0.3)]
 
 
 def dipping(time_s, hz=50, phase=0.0):
@@ -55,7 +63,7 @@ def dead_lines():
     noise = rng.normal(0, 1, time_s.size)
     return {
         "DC": np.full(time_s.size, 5000.0),
-        "charge that leaks away": 50_000 * np.exp(-time_s),
+        "charge that leaks away": 3000 * np.exp(-time_s),
         "noise": 600 * noise,
         "noise under 100 Hz": 100 * lfilter([1], [1, -0.95], noise),
         "hum under the lowest level": 80 * sine(time_s) + 10 * noise,
@@ -67,7 +75,7 @@ def dead_lines():
 def test_a_dead_line_is_one_interruption_until_mains_comes(name):
     time_s = clock(30)
     wave = dead_lines()[name] + 40_000 * dipping(time_s - 27) * (time_s > 27)
-    (outage, sag), _ = sense(24, codes_of(wave, 24, 1, 0.01), None)
+    (outage, sag), _ = sense(24, codes_of(wave, 24, 16, 0.01), None)
     assert (outage.type, outage.duration_s) == ("interruption", approx(27.125, abs=0.125))
     assert (sag.type, sag.magnitude_pu) == ("sag", approx(0.6, abs=0.015))
 
@@ -75,16 +83,40 @@ def test_a_dead_line_is_one_interruption_until_mains_comes(name):
 def test_noise_that_looked_like_mains_for_a_few_cycles_is_still_a_dead_line():
     time_s = clock(1)
     wave = np.where(time_s < 0, 400 * sine(time_s), dead_lines()["noise"][: time_s.size])
+    assert types(sense(24, codes_of(wave, 24, 16), None)[0]) == ["interruption"]
+
+
+@pytest.mark.parametrize("hum", [150, 1500])
+def test_hum_in_the_last_bits_of_24_is_a_dead_line(hum):
+    wave = hum * sine(clock(5)) + np.random.default_rng(0).normal(0, 60, clock(5).size)
     assert types(sense(24, codes_of(wave, 24, 1), None)[0]) == ["interruption"]
 
 
-@pytest.mark.parametrize(("bits", "hum", "peak"), [(12, 70, 1000), (16, 200, 1638), (24, 900, 4e6)])
+@pytest.mark.parametrize(("bits", "hum", "peak"), [(12, 70, 600), (16, 200, 1638), (24, 9e3, 4e4)])
 def test_mains_after_a_hum_that_passed_for_it_is_no_swell(bits, hum, peak):
     time_s = clock(3)
     for start_s in 1 + np.arange(8) / 400:
         wave = dipping(time_s) * np.where(time_s < start_s, hum, peak)
         (event,), _ = sense(bits, codes_of(wave, bits, 1), None)
         assert (event.type, event.magnitude_pu) == ("sag", approx(0.6, abs=0.005))
+
+
+@pytest.mark.parametrize(("bits", "hum", "peak"), [(12, 70, 1000), (16, 320, 16e3), (24, 6e3, 3e6)])
+def test_a_start_on_hum_is_an_interruption_once_mains_has_shown_it(bits, hum, peak):
+    time_s = clock(3)
+    for start_s in 1 + np.arange(8) / 400:
+        wave = dipping(time_s) * np.where(time_s < start_s, hum, peak)
+        (outage, sag), _ = sense(bits, codes_of(wave, bits, 1), None)
+        assert types([outage, sag]) == ["interruption", "sag"]
+        assert outage.flags == ("uncalibrated", "open") and outage.start_s < 0.1
+        assert outage.start_s + outage.duration_s == approx(start_s, abs=0.025)
+        assert outage.magnitude_pu == approx(hum / peak, rel=0.25)
+
+
+def test_hum_that_ended_before_mains_came_is_not_two_interruptions():
+    time_s = clock(3)
+    wave = sine(time_s) * np.select([time_s < 1, time_s < 2], [320, 0], 16_000)
+    assert types(sense(16, codes_of(wave, 16, 1), None)[0]) == ["interruption"]
 
 
 @pytest.mark.parametrize("rise_s", [1, 2, 5])
@@ -156,3 +188,28 @@ def test_a_board_senses_and_measures_a_small_signal(before):
     assert sorted(event.phase for event in sags) == [1, 3, 4]
     assert [event.levels for event in sags] == [approx([level_of(327)] * 3, rel=0.005)] * 3
     assert np.array(interval.rms_max) / PU == approx(1, abs=0.02)
+
+
+@pytest.mark.parametrize(("bits", "peak"), [(16, 16_000), (24, 200_000), (24, 3e6)])
+def test_a_dead_phase_that_hums_with_the_others_is_an_interruption_at_once(bits, peak):
+    waves = three_phases(1)[:, :12_800]
+    waves[1] = 0.02 * waves[0]
+    with native_board(model_of(bits), phases=3, levels=[0] * 3) as board, Link(board.port) as link:
+        board.feed(codes_of(waves, bits, peak))
+        [begun] = drain(link, Begun)
+    assert (begun.phase, begun.type) == (1, "interruption") and begun.start < 0.35 * 12_800
+
+
+def test_an_outage_that_mains_has_shown_reaches_the_store(tmp_path):
+    with (
+        native_board(model_of(16), phases=3, levels=[0] * 3) as board,
+        Link(board.port) as link,
+        mainsight.Store(tmp_path / "site.db", create=True) as store,
+    ):
+        board.feed(codes_of(three_phases(0.02, 1.5), 16, 16_000))
+        BoardCollector(link, store, Job()).run(time.monotonic() + 0.05)
+        outages = [event for event in store.events() if event.type == "interruption"]
+        assert sorted(event.channel for event in outages) == ["L1", "L2", "L3"]
+        assert [event.duration_s for event in outages] == approx([1.45] * 3, abs=0.06)
+        assert {event.type for event in store.events()} == {"interruption", "sag"}
+        mainsight.export(store, tmp_path / "csv", format="csv")

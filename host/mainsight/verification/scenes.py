@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mainsight.adc import lowest_own_level
 from mainsight.arrays import Floats
 from mainsight.model.design import Design
 from mainsight.model.sizes import sizes_of
@@ -83,7 +84,7 @@ def known_cases(design: Design) -> Iterator[Case]:
     )
 
     wave = np.sin(2 * np.pi * design.line_hz * time_s) * steps(time_s, {0: 1, 1.2: 0.6, 1.5: 1})
-    wave *= 1.5 * design.levels[0] / sizes_of(design).nominal_level
+    wave *= 1.5 * lowest_own_level(design.adc_bits) / sizes_of(design).nominal_level
     truth = [Known("sag", 1.2, 1.5, 0.6, flags=("uncalibrated",))]
     job = Job(0, length=wave.size)
     yield Case("uncalibrated and faint", job, ideal_codes(wave[None], design.adc_bits), truth=truth)

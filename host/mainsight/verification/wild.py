@@ -5,11 +5,12 @@ They have no truth and no reference. They are too long for an emulator, so this 
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count
+from itertools import count, product
 
 import numpy as np
 from numpy.random import Generator
 
+from mainsight.adc import lowest_own_level
 from mainsight.arrays import Floats
 from mainsight.model.design import Design
 from mainsight.model.meter_rows import WIRING_EXPECTED, WIRING_UNKNOWN, MeterSetup
@@ -81,7 +82,7 @@ def _for_a_sensor(design: Design, rng: Generator, nominal: int) -> _Signals:
 
 def _faint(design: Design, rng: Generator, nominal: int) -> _Signals:
     """Uncalibrated starts on sizes from under the lowest level up, which then step far."""
-    time_s, lowest = clock(design, 0.9), design.levels[0] / nominal
+    time_s, lowest = clock(design, 0.9), lowest_own_level(design.adc_bits) / nominal
     for size in np.geomspace(0.75 * lowest, max(0.4, 2 * lowest), 40):
         begins_s = rng.choice([0, 0, 0.01, 0.03, 0.15])
         steps_s = rng.choice([0.16, 0.5, 0.6]) + rng.uniform(0, 0.02)
@@ -89,6 +90,12 @@ def _faint(design: Design, rng: Generator, nominal: int) -> _Signals:
         turns = design.line_hz * rng.uniform(0.82, 1.22) * time_s + rng.random()
         noise = rng.normal(0, rng.choice([0, 0.1, 0.6]), time_s.size)
         yield "faint", size * (sizes * np.sin(2 * np.pi * turns) + noise) + 0.2, Job(0)
+    wave = np.sin(2 * np.pi * design.line_hz * time_s)
+    for growth, mains_s, left in product([9.9, 10.1, 14], [0.16, 0.2, 0.6], [0, 1]):
+        sizes = steps(time_s, {0: 1, mains_s / 2: left, mains_s: growth})
+        yield "hum before mains", 1.2 * lowest * sizes * wave, Job(0)
+    for rate in np.geomspace(0.04, 4, 12):
+        yield "building up", np.minimum(0.3 * np.exp(rate * time_s), 1) * wave, Job(0)
     time_s = clock(design, 64)
     sizes = steps(time_s, {0: 0.19, 1: 0.3, 63: 0.19})  # the swell needs another zoom
     yield "faint, with a long swell", sizes * np.sin(2 * np.pi * design.line_hz * time_s), Job(0)
@@ -136,6 +143,13 @@ def _for_a_supply(design: Design, rng: Generator, nominal: int) -> _Signals:
     for _ in range(16):
         wave = np.sin(2 * np.pi * (turns[0] + rng.normal(0, 0.02, (3, 1))))
         yield "one phase", wave * rng.choice([-0.9, 0.19, 0.22, 1], (3, 1)), job(WIRING_EXPECTED)
+
+    time_s = clock(design, 1)
+    waves = np.sin(2 * np.pi * (design.line_hz * time_s - np.arange(3)[:, None] / 3))
+    own_levels = Job(0, Subject.SUPPLY, settings=(*OWN_THRESHOLDS, 0, 0, WIRING_EXPECTED, 0))
+    for hum, mains_s in product([0.07, 0.078, 0.082, 0.1], [0, 0.4]):
+        sizes = [steps(time_s, {0: hum} | {start_s: 0.8}) for start_s in (mains_s, 0.8, 0)]
+        yield "a phase that hums", np.roll(sizes, rng.integers(3), 0) * waves, own_levels
 
 
 def _near_thresholds(design: Design, rng: Generator, nominal: int) -> _Signals:
