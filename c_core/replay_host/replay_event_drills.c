@@ -32,7 +32,7 @@ static uint64_t any_time(replay_drill_t *drill, const mainsight_t *sensor) {
 
 static void move_half(replay_drill_t *drill, mainsight_half_t *half) {
     uint16_t *const sizes[] = {&half->rms,   &half->distortion, &half->peak,        &half->noise,
-                               &half->depth, &half->novelty,    &half->novelty_rms, &half->passed};
+                               &half->depth, &half->novelty,    &half->novelty_rms, &half->passed, &half->unsteady};
     uint16_t *const size = ONE_OF(drill, sizes);
     *size = moved(drill, *size);
 }
@@ -70,7 +70,9 @@ static void move_history(replay_drill_t *drill, mainsight_history_t *history) {
         judged->novelty_rms = (uint16_t)about(drill, judged->novelty * below(drill, 8) / 7);
     }
     history->noise = moved(drill, history->noise) % 4096;
-    history->hiss = moved(drill, history->hiss) % 4096;
+    history->hiss = moved(drill, history->hiss) % 4096 + 1;
+    history->unsteady = moved(drill, history->unsteady) % 4096;
+    history->jitter_left = (uint8_t)(below(drill, 8) - 4); /* wraps */
 }
 
 static void move_run(replay_drill_t *drill, const mainsight_t *sensor, mainsight_run_t *run) {
@@ -160,6 +162,8 @@ static void add_gauges(replay_drill_t *drill, const mainsight_t *sensor) {
     }
     ADD(mainsight_transients_read_as(sensor, gauge));
     ADD(mainsight_changes_speed(half, mainsight_cycles_period(&sensor->cycles)));
+    ADD(mainsight_sudden_jump(half, mainsight_cycles_period(&sensor->cycles)));
+    ADD(mainsight_lasting_unsteadiness(half));
     ADD(mainsight_is_slipping(sensor));
     ADD(mainsight_modulation_rests(sensor));
     ADD(mainsight_cycles_wrong_line(&sensor->cycles));

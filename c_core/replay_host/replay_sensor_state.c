@@ -98,12 +98,17 @@ static void add_shape(replay_sum_t *sum, const mainsight_shape_t *shape) {
 #endif
 }
 
+static void add_ring(replay_sum_t *sum, const mainsight_ring_t *ring) {
+    ADD(ring->period);
+    ADD(ring->rebound);
+}
+
 static void add_burst(replay_sum_t *sum, const mainsight_burst_t *burst) {
     replay_add_moments(sum, &burst->novelty);
     replay_add_moments(sum, &burst->slope);
     replay_add_moments(sum, &burst->filtered);
     ADD(burst->cover);
-    ADD(burst->period);
+    add_ring(sum, &burst->ring);
 }
 
 static void add_half(replay_sum_t *sum, const mainsight_half_t *half) {
@@ -112,6 +117,7 @@ static void add_half(replay_sum_t *sum, const mainsight_half_t *half) {
     ADD(half->peak);
     ADD(half->noise);
     ADD(half->hiss);
+    ADD(half->unsteady);
     ADD(half->depth);
     ADD(half->crest);
     ADD(half->negative);
@@ -154,6 +160,7 @@ static void add_history(replay_sum_t *sum, const mainsight_history_t *history) {
     replay_add_moments(sum, &history->views.steady);
     replay_add_moments(sum, &history->views.slope);
     replay_add_moments(sum, &history->views.detail);
+    add_ring(sum, &history->views.ring);
     ADD(history->views.change);
     ADD_EACH(add_burst, history->bursts)
     for (size_t row = 0; row < MAINSIGHT_CYCLE_VALUES; row++) {
@@ -162,7 +169,9 @@ static void add_history(replay_sum_t *sum, const mainsight_history_t *history) {
     ADD_ALL(history->typical)
     ADD(history->noise);
     ADD(history->hiss);
+    ADD(history->unsteady);
     ADD(history->slow_noise);
+    ADD(history->jitter_left);
     ADD(history->passed_over);
 #if MAINSIGHT_USES_HANDMADE
     ADD_EACH(add_handmade, history->handmade)

@@ -12,6 +12,8 @@
 #define MILLE MAINSIGHT_PER_MILLE
 #define NOISE_HALVES 9
 #define CHUNK 32
+#define JITTER_REACH (6 * REACH) /* about 8 degrees */
+#define JITTER_HALVES UINT8_MAX  /* for which an edge that has moved is remembered */
 
 /* The analyser cannot see that the tracker keeps a half cycle within its capacity, and never empty.
  * NOLINTBEGIN(clang-analyzer-core.*,clang-analyzer-security.ArrayBound) */
@@ -60,45 +62,6 @@ static MAINSIGHT_NOINLINE void filter(int16_t *view, int count) {
     }
 }
 
-static int index_of_peak(const int16_t *values, int count) {
-    int peak = 0;
-    for (int i = 1; i < count; i++) {
-        peak = mainsight_abs(values[i]) > mainsight_abs(values[peak]) ? i : peak;
-    }
-    return peak;
-}
-
-/* Times the zero crossings between lobes that reach a quarter of the peak. */
-uint16_t mainsight_ring_period(const int16_t *values, int searched, int count) {
-    const int peak = index_of_peak(values, searched);
-    const int32_t lobe = mainsight_abs(values[peak]) / 4;
-    int32_t sign = values[peak] < 0 ? -1 : 1;
-    int32_t crossings = 0;
-    int32_t crossing = 0; /* Q4 samples from the peak, as are the next two */
-    int32_t first = 0;
-    int32_t last = 0;
-    for (int i = peak + 1; i < count && i - peak - last / 16 < MAINSIGHT_FRAME_SAMPLES / 6; i++) {
-        const int32_t before = sign * values[i - 1];
-        const int32_t now = sign * values[i];
-        if (before >= 0 && now < 0) {
-            crossing = INT32_C(16) * (i - 1 - peak) +
-                       (int32_t)mainsight_divide((uint32_t)(16 * before), (uint32_t)(before - now));
-        }
-        if (now < -lobe) {
-            /* A lobe that comes twice as late as it should is something else, such as a notch. */
-            if (crossings > 1 && (crossing - last) * (crossings - 1) > 2 * (last - first)) {
-                break;
-            }
-            sign = -sign;
-            first = crossings++ == 0 ? crossing : first;
-            last = crossing;
-        }
-    }
-    return (uint16_t)(crossings < 2 ? 4 * first
-                                    : (int32_t)mainsight_divide((uint32_t)(2 * (last - first)),
-                                                                (uint32_t)crossings - 1));
-}
-
 /* Sizes and times the novelty, which begins at `wave`. The range around the earlier cycles takes a
  * little off its peak, and the fit takes twice its mean, so both are put back. */
 static void size_up(mainsight_t *sensor, const int16_t *wave, const int16_t *novelty, int count,
@@ -144,7 +107,7 @@ static void describe(mainsight_t *sensor, int16_t *view, int count, int peak_at)
     for (int i = 0; i < count; i++) {
         other[i] = (int16_t)(wave[i] - ((one[i] + two[i]) >> 1));
     }
-    burst->period = mainsight_ring_period(other + peak_at, 1, count - peak_at);
+    burst->ring = mainsight_ring(other + peak_at, count - peak_at);
     if (MAINSIGHT_USES_FILTERED) {
         for (int i = 0; i < count; i++) {
             other[i] = view[i];
@@ -155,98 +118,20 @@ static void describe(mainsight_t *sensor, int16_t *view, int count, int peak_at)
     burst->slope = mainsight_moments_of_slope(view, count, level);
 }
 
-/* How far the wave got ahead from half[first] to half[last], a whole number of cycles later, in Q4
- * samples. Their crests are on opposite sides only if the wave has jumped by over a quarter turn.
- */
-static int32_t gained(const mainsight_half_t *half, int first, int last, int32_t period) {
-    const int32_t halves = last - first + (half[first].negative != half[last].negative);
-    /* Wraps: crests are kept in 16 bits. */
-    const uint16_t difference =
-        (uint16_t)(half[first].crest + (uint32_t)(halves * period >> 1) - half[last].crest);
-    return mainsight_wrap(difference < 0x8000 ? (int32_t)difference : (int32_t)difference - 0x10000,
-                          period);
-}
-
-/* The same between the cycles that end with those. Even harmonics push the two crests of a cycle
- * opposite ways, so this is their mean. */
-static int32_t cycle_gained(const mainsight_half_t *half, int first, int last, int32_t period) {
-    const int32_t one = gained(half, first, last, period);
-    return one + mainsight_wrap(gained(half - 1, first, last, period) - one, period) / 2;
-}
-
-/* From Q4 samples to 0.01 degree. */
-static int32_t to_angle(int32_t time, int32_t period) {
-    const int32_t wrapped = mainsight_wrap(time, period);
-    const int32_t size =
-        (int32_t)mainsight_divide((uint32_t)mainsight_abs(wrapped) * 36000, (uint32_t)period);
-    return wrapped < 0 ? -size : size;
-}
-
-int32_t mainsight_phase_jump(const mainsight_half_t *half, int32_t period) {
-    return to_angle(cycle_gained(half, -6, 0, period) - cycle_gained(half, -12, -6, period),
-                    period);
-}
-
-/* A jump moves the harmonics too, and they are new for a whole cycle. So it may lie up to two half
- * cycles before its strongest burst. */
-int32_t mainsight_lasting_jump(const mainsight_half_t *half, int32_t period) {
-    const int32_t across = cycle_gained(half, -4, 2, period);
-    const int32_t before = cycle_gained(half, -8, -4, period) * 3 / 2;
-    const int32_t after = cycle_gained(half, 2, 6, period) * 3 / 2;
-    const int32_t one = mainsight_wrap(across - before, period);
-    return to_angle(mainsight_lesser(one, one + mainsight_wrap(before - after, period)), period);
-}
-
-/* A jump spoils the lengths of two cycles at most, so the least of three changes is taken. */
-bool mainsight_changes_speed(const mainsight_half_t *half, int32_t period) {
-    int32_t least = 0;
-    for (int i = 0; i < 6; i += 2) {
-        const int32_t change =
-            gained(half, i, i + 2, period) - gained(half, i - 12, i - 10, period);
-        least = i == 0 ? change : mainsight_lesser(least, change);
-    }
-    return mainsight_abs(least) * 32 > period;
-}
-
-bool mainsight_is_slipping(const mainsight_t *sensor) {
-    const mainsight_half_t *const half = &sensor->history.halves[MAINSIGHT_LATEST];
-    const int32_t period = mainsight_cycles_period(&sensor->cycles);
-    int32_t least = gained(half, -2, 0, period);
-    for (int i = -2; i > -6; i -= 2) {
-        least = mainsight_lesser(least, gained(half, i - 2, i, period));
-    }
-    return mainsight_abs(least) * 20 > period;
-}
-
-/* The step in the phasor, in Q12 pu, that both of the last two cycles show. It is 0 under 3.5
- * degrees, or if the noise could explain it. */
-static int32_t phase_slip(const mainsight_t *sensor) {
-    const mainsight_half_t *const half = &sensor->history.halves[MAINSIGHT_LATEST];
-    const int32_t period = mainsight_cycles_period(&sensor->cycles);
-    const int32_t one = gained(half, -2, 0, period);
-    const int32_t two = gained(half, -4, 0, period);
-    const int32_t time = mainsight_lesser(one, one + mainsight_wrap(two - one, period));
-    const int32_t lowest = mainsight_min(half->rms, mainsight_min(half[-2].rms, half[-4].rms));
-    if (mainsight_abs(time) * 100 < period || lowest < MILLE(150)) {
-        return 0;
-    }
-    const uint32_t turns_q12 =
-        mainsight_divide((uint32_t)mainsight_abs(time) << 12, (uint32_t)period);
-    const int32_t slip = (int32_t)(turns_q12 * half->rms >> 12) * 201 / 32; /* 2 pi is 201 / 32 */
-    return slip > sensor->history.noise ? mainsight_min(slip, UINT16_MAX) : 0;
-}
-
 /* The median follows a rise at once. Its mean keeps it from being too low by chance. */
 static void follow_noise(mainsight_history_t *history) {
     int16_t noises[NOISE_HALVES];
     int16_t hisses[NOISE_HALVES];
+    int16_t peaks[NOISE_HALVES];
     for (int i = 0; i < NOISE_HALVES; i++) {
         noises[i] = (int16_t)mainsight_min(history->halves[MAINSIGHT_LATEST - i].noise, 4095);
         hisses[i] = (int16_t)mainsight_min(history->halves[MAINSIGHT_LATEST - i].hiss, 4095);
+        peaks[i] = (int16_t)mainsight_min(history->halves[MAINSIGHT_LATEST - i].unsteady, 4095);
     }
     const int32_t median = mainsight_ranked(noises, NOISE_HALVES, NOISE_HALVES / 2);
     history->slow_noise = (uint16_t)(history->slow_noise + median - (history->slow_noise >> 4));
     const int32_t hiss = mainsight_ranked(hisses, NOISE_HALVES, NOISE_HALVES / 2);
+    history->unsteady = (uint16_t)mainsight_ranked(peaks, NOISE_HALVES, NOISE_HALVES / 2);
     history->noise = (uint16_t)mainsight_max(median, history->slow_noise >> 4);
     history->hiss = (uint16_t)(mainsight_max(hiss, history->noise / 3) + 1);
 }
@@ -256,15 +141,53 @@ static int32_t root_energy(int32_t rms) {
 }
 
 /* Gaussian noise alone has such a peak, or such an energy, about once in days. That of a slow
- * recorder stays high for several samples, so it needs up to twice the energy. */
+ * recorder stays high for several samples, so it needs up to twice the energy. A tone's peaks are
+ * all alike, so much less stands out from them. */
 static bool is_loud(const mainsight_history_t *history, const mainsight_moments_t *novelty) {
     const int32_t noise = history->noise;
     const int32_t energy = root_energy(novelty->rms);
-    const int32_t hiss = mainsight_max(history->hiss, 1); /* 0 if the shape has always rested */
-    const int32_t slow = (int32_t)mainsight_divide((uint32_t)(noise * noise), (uint32_t)hiss);
+    const int32_t slow = (int32_t)mainsight_divide((uint32_t)(noise * noise), history->hiss);
     const int32_t enough = 8 * noise + mainsight_median(0, 7 * noise, 10 * (slow - noise));
+    const int32_t high = mainsight_min(noise * 25 / 4, (int32_t)history->unsteady * 5 / 2);
     return energy > MILLE(50) &&
-           (mainsight_max(novelty->up, novelty->down) > noise * 25 / 4 || energy > enough);
+           (mainsight_max(novelty->up, novelty->down) > high || energy > enough);
+}
+
+/* Whether the earlier cycles had a steep edge near the peak of what is new, and had all of that a
+ * few samples away. */
+static MAINSIGHT_NOINLINE bool is_moved_edge(const mainsight_remainder_t *remainder,
+                                             const int16_t *novelty, int count, int peak_at) {
+    const int16_t *wave = mainsight_remainder_latest(remainder) - WINDOW;
+    const int16_t *const near = wave + peak_at - remainder->one - JITTER_REACH;
+    const int32_t visible = mainsight_abs(novelty[peak_at]) / 2;
+    if (mainsight_largest_gap(near, near + REACH, 2 * JITTER_REACH) < visible * 3 / 4) {
+        return false;
+    }
+    for (int i = 0; i < count; i++, wave++) {
+        if (mainsight_abs(novelty[i]) > visible) {
+            const range_t range =
+                range_around(wave - remainder->one, wave - remainder->two, JITTER_REACH);
+            if (*wave > range.highest + visible || *wave < range.lowest - visible) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* Notes that an edge has moved. One that does may be a transient beside it, and can be seen in
+ * three half cycles. Edges that move again after that are a drive's, unless a step in the level is
+ * the cause. Returns whether they are. */
+static bool is_jitter(mainsight_history_t *history) {
+    const mainsight_half_t *const half = &history->halves[MAINSIGHT_LATEST];
+    const bool again = history->jitter_left != 0 && history->jitter_left <= JITTER_HALVES - 3;
+    if (again) {
+        history->jitter_left = JITTER_HALVES - 3;
+    } else if (history->jitter_left == 0 &&
+               mainsight_abs((int32_t)half->rms - half[-4].rms) < half->rms / 20) {
+        history->jitter_left = JITTER_HALVES;
+    }
+    return again;
 }
 
 void mainsight_burst_measure(mainsight_t *sensor, uint16_t unsteady_peak) {
@@ -283,9 +206,10 @@ void mainsight_burst_measure(mainsight_t *sensor, uint16_t unsteady_peak) {
     if (!mainsight_shape_rests(sensor)) {
         follow_noise(history);
     }
-    const int32_t noise = history->noise;
-    const int32_t slip = phase_slip(sensor);
-    const bool stands_out = unsteady_peak > mainsight_max(4 * noise, MILLE(40));
+    history->jitter_left = (uint8_t)mainsight_max(history->jitter_left - 1, 0);
+    const int32_t slip = mainsight_phase_slip(sensor);
+    const int32_t usual = 2 * mainsight_min(2 * (int32_t)history->noise, history->unsteady);
+    const bool stands_out = unsteady_peak > mainsight_max(usual, MILLE(40));
     /* What began at the very end of the last half cycle is seen whole only now. */
     if (slip == 0 && !stands_out && half[-1].strength == 0) {
         return;
@@ -294,10 +218,13 @@ void mainsight_burst_measure(mainsight_t *sensor, uint16_t unsteady_peak) {
     const mainsight_moments_t novelty = mainsight_moments_at_peak(view, count, level);
     /* A jump at a zero crossing shows in the phase alone. */
     half->strength = (uint16_t)slip;
-    if (is_loud(history, &novelty)) {
+    if (!is_loud(history, &novelty)) {
+        return;
+    }
+    const int peak_at = mainsight_index_of_peak(view, count);
+    if (!is_moved_edge(remainder, view, count, peak_at) || !is_jitter(history)) {
         /* The next half cycle has a better view of what comes at the end of this one. */
         const int32_t strength = mainsight_max(root_energy(novelty.rms), slip);
-        const int peak_at = index_of_peak(view, count);
         half->strength = (uint16_t)(strength - (peak_at < count - WINDOW / 2 ? 0 : strength / 8));
         half->novelty_rms = novelty.rms;
         history->bursts[MAINSIGHT_HINDSIGHT].novelty = novelty;

@@ -54,16 +54,28 @@ typedef enum {
     MAINSIGHT_VOTE_RIVAL  /* it has one that is clearly not the running event's */
 } mainsight_vote_kind_t;
 
+/* How far a reading may have been swollen. */
+enum {
+    MAINSIGHT_CLEAN,
+    MAINSIGHT_UNEVEN, /* perhaps by a step */
+    MAINSIGHT_ROUGH   /* by a level event's edge */
+};
+
 typedef struct {
     uint64_t time; /* up to which the group has now been judged */
     mainsight_reading_t reading;
     mainsight_vote_kind_t kind;
     uint32_t hold; /* samples without its class, after which an event ends */
     mainsight_rule_t rule;
-    bool rough;    /* a level event's edge may have swollen the reading */
-    bool uneven;   /* it is less likely that a step has */
+    uint8_t doubt;
     uint8_t count; /* of the transients that it stands for; 0 for a condition */
 } mainsight_vote_t;
+
+/* Raises the size from which it begins an event. */
+static inline void mainsight_vote_require(mainsight_vote_t *vote, int32_t least_pu_q12) {
+    vote->rule.least_pu_q12 =
+        (uint16_t)mainsight_median(vote->rule.least_pu_q12, UINT16_MAX, least_pu_q12);
+}
 
 static inline bool mainsight_vote_is_large(const mainsight_vote_t *vote) {
     return vote->reading.size >= (uint32_t)vote->rule.least_pu_q12 * MAINSIGHT_Q12_TO_PU;

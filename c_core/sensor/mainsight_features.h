@@ -33,6 +33,10 @@ static inline int32_t mainsight_peak_of(const mainsight_moments_t *view) {
 /* The RMS that the distortion has gained, or lost, from the cycles before `half` to those after. */
 int32_t mainsight_lasting_distortion(const mainsight_half_t *half);
 
+/* How much more each half cycle differs from the steady wave after a burst than before it, as at
+ * the onset of a tone or a noise. */
+int32_t mainsight_lasting_unsteadiness(const mainsight_half_t *half);
+
 /* The latest cycle, in Q12 pu. `shape` is that of the half with the stronger edges. */
 typedef struct {
     int32_t rms;

@@ -70,7 +70,7 @@ mainsight_reading_t mainsight_read_burst(const mainsight_t *sensor, mainsight_ga
         .jump = MAINSIGHT_NO_JUMP,
     };
     if (gauge == MAINSIGHT_GAUGE_RING) {
-        reading.frequency_mhz = ring_mhz(sensor->history.bursts[0].period);
+        reading.frequency_mhz = ring_mhz(sensor->history.bursts[0].ring.period);
     } else if (gauge == MAINSIGHT_GAUGE_JUMP) {
         const int32_t jump = settled_jump(half, mainsight_cycles_period(&sensor->cycles));
         reading.jump = (int16_t)jump;
@@ -219,12 +219,15 @@ mainsight_reading_t mainsight_read_window(const mainsight_t *sensor, mainsight_g
     };
     const int age = MAINSIGHT_LATEST - span.first;
     if (gauge == MAINSIGHT_GAUGE_RING && sudden != 0 && age <= MAINSIGHT_HINDSIGHT) {
-        reading.frequency_mhz = ring_mhz(sensor->history.bursts[MAINSIGHT_HINDSIGHT - age].period);
+        reading.frequency_mhz =
+            ring_mhz(sensor->history.bursts[MAINSIGHT_HINDSIGHT - age].ring.period);
     } else if (gauge == MAINSIGHT_GAUGE_RING && sudden == 0) {
         const mainsight_remainder_t *const remainder = &sensor->remainder;
-        const int16_t *const end = mainsight_remainder_latest(remainder) + remainder->count;
+        const int16_t *const first =
+            mainsight_remainder_latest(remainder) + remainder->count - remainder->two;
+        const int peak_at = mainsight_index_of_peak(first, remainder->one);
         reading.frequency_mhz =
-            ring_mhz(mainsight_ring_period(end - remainder->two, remainder->one, remainder->two));
+            ring_mhz(mainsight_ring_period(first + peak_at, remainder->two - peak_at));
     }
     return reading;
 }

@@ -79,6 +79,36 @@ static int32_t size_of_noise(const mainsight_history_t *history, mainsight_gauge
     }
 }
 
+/* Deep flicker makes edges of its own, so only edges in an uneven window make it rough. */
+static uint8_t doubt_of(const mainsight_history_t *history, mainsight_gauge_t gauge, bool edges) {
+    if (gauge != MAINSIGHT_GAUGE_MODULATION) {
+        return edges ? MAINSIGHT_ROUGH : MAINSIGHT_CLEAN;
+    }
+    const bool uneven = mainsight_is_uneven(history->halves);
+    return edges && uneven ? MAINSIGHT_ROUGH : edges || uneven ? MAINSIGHT_UNEVEN : MAINSIGHT_CLEAN;
+}
+
+/* Completes a vote that has its kind and its rule. */
+static void read_condition(const mainsight_t *sensor, mainsight_group_t group,
+                           mainsight_vote_t *vote) {
+    const bool sees_edges = mainsight_networks[group].sees_edges;
+    const mainsight_gauge_t gauge = (mainsight_gauge_t)vote->rule.gauge;
+    const bool edges = (sensor->levels.edges & ((UINT32_C(4) << HALVES) - 1)) != 0;
+    vote->reading = mainsight_read_window(sensor, gauge, sees_edges);
+    vote->doubt = doubt_of(&sensor->history, gauge, edges);
+    mainsight_vote_require(vote, size_of_noise(&sensor->history, gauge) +
+                                     mainsight_transients_read_as(sensor, gauge));
+    if (vote->kind == MAINSIGHT_VOTE_RIVAL && group == MAINSIGHT_GROUP_SHAPE && !sees_edges) {
+        /* Its gauge also reads the shape before it, but the verdict lags by little. */
+        const uint64_t earliest = sensor->position - (uint64_t)SHAPE_LAG * FRAME;
+        vote->reading.start = vote->reading.start > earliest ? vote->reading.start : earliest;
+    }
+    /* A level event with slow edges is like one swing of flicker for as long as it is in view. */
+    if (edges && group == MAINSIGHT_GROUP_MODULATION) {
+        vote->rule.votes = (uint8_t)mainsight_min(2 * vote->rule.votes, UINT8_MAX);
+    }
+}
+
 /* Returns the class that the group has now, if any. */
 static uint16_t judge_condition(mainsight_t *sensor, mainsight_group_t group) {
     const mainsight_network_t *const network = &mainsight_networks[group];
@@ -91,28 +121,7 @@ static uint16_t judge_condition(mainsight_t *sensor, mainsight_group_t group) {
         const bool rival = running && is_rival(sensor, group, &machine->run.event);
         vote.kind = rival ? MAINSIGHT_VOTE_RIVAL : MAINSIGHT_VOTE_FOR;
         vote.rule = mainsight_rule_of(network, label);
-        const mainsight_gauge_t gauge = (mainsight_gauge_t)vote.rule.gauge;
-        const int32_t others =
-            size_of_noise(&sensor->history, gauge) + mainsight_transients_read_as(sensor, gauge);
-        vote.reading = mainsight_read_window(sensor, gauge, network->sees_edges);
-        vote.rule.least_pu_q12 =
-            (uint16_t)mainsight_median(vote.rule.least_pu_q12, UINT16_MAX, others);
-        if (rival && group == MAINSIGHT_GROUP_SHAPE && !network->sees_edges) {
-            /* Its gauge also reads the shape before it, but the verdict lags by little. */
-            const uint64_t earliest = sensor->position - (uint64_t)SHAPE_LAG * FRAME;
-            vote.reading.start = vote.reading.start > earliest ? vote.reading.start : earliest;
-        }
-        const bool edges = (sensor->levels.edges & ((UINT32_C(4) << HALVES) - 1)) != 0;
-        /* Flicker that is deep enough makes edges of its own. */
-        const bool swings = gauge == MAINSIGHT_GAUGE_MODULATION;
-        const bool even = swings && !mainsight_is_uneven(sensor->history.halves);
-        vote.rough = edges && !even;
-        vote.uneven = swings && (edges || !even);
-        /* A level event with slow edges is like one swing of flicker for as long as it is in view.
-         */
-        if (edges && group == MAINSIGHT_GROUP_MODULATION) {
-            vote.rule.votes = (uint8_t)mainsight_min(2 * vote.rule.votes, UINT8_MAX);
-        }
+        read_condition(sensor, group, &vote);
     }
     const bool named =
         mainsight_raises_events(label) && (running || mainsight_vote_is_large(&vote));

@@ -54,6 +54,27 @@ static bool is_more_than_edges(const mainsight_t *sensor, const mainsight_run_t 
     return run->event.length > edges + (outage != NULL ? outage->event.length : 0);
 }
 
+static int32_t present_jump(const mainsight_t *sensor, const mainsight_run_t *run) {
+    const mainsight_half_t *const half = &sensor->history.halves[MAINSIGHT_LATEST];
+    const bool measurable = sensor->cycles.live > 1 && half[-7].rms > LOWEST_PHASE_RMS &&
+                            half[-13].rms > LOWEST_PHASE_RMS && !is_interruption(run);
+    return measurable ? mainsight_phase_jump(half, mainsight_cycles_period(&sensor->cycles))
+                      : MAINSIGHT_NO_JUMP;
+}
+
+/* The jump is that of the event's first whole cycle, or of the deepest part of a shorter one. A
+ * jump can make a brief event all by itself, and then it shows in full only as that ends. */
+static void measure_jump(const mainsight_t *sensor, mainsight_run_t *run, uint32_t rms) {
+    if (run->event.length >= 7 * FRAME / 4) {
+        return;
+    }
+    const int32_t jump = present_jump(sensor, run);
+    const bool deepest = beyond(run, run->event.magnitude, rms) < MAINSIGHT_PU / 50;
+    const bool grows =
+        jump != MAINSIGHT_NO_JUMP && mainsight_abs(jump) > mainsight_abs(run->event.jump);
+    run->event.jump = (int16_t)(deepest || grows ? jump : run->event.jump);
+}
+
 static void pop(mainsight_t *sensor) {
     mainsight_levels_t *const levels = &sensor->levels;
     const int index = --levels->depth;
@@ -150,19 +171,6 @@ static void begin_events(mainsight_t *sensor, uint32_t rms) {
     }
 }
 
-/* The jump is that of the event's first whole cycle, or of the deepest part of a shorter one. */
-static void measure_jump(mainsight_t *sensor, mainsight_run_t *run, uint32_t rms) {
-    const mainsight_half_t *const half = &sensor->history.halves[MAINSIGHT_LATEST];
-    const int32_t period = mainsight_cycles_period(&sensor->cycles);
-    if (run->event.length < 7 * FRAME / 4 &&
-        beyond(run, run->event.magnitude, rms) < MAINSIGHT_PU / 50) {
-        const bool measurable = sensor->cycles.live > 1 && half[-7].rms > LOWEST_PHASE_RMS &&
-                                half[-13].rms > LOWEST_PHASE_RMS && !is_interruption(run);
-        run->event.jump =
-            (int16_t)(measurable ? mainsight_phase_jump(half, period) : MAINSIGHT_NO_JUMP);
-    }
-}
-
 static void deepen(mainsight_t *sensor, mainsight_run_t *run, uint32_t rms) {
     mainsight_levels_t *const levels = &sensor->levels;
     if (levels->skipped != 0) {
@@ -227,6 +235,7 @@ void mainsight_levels_judge(mainsight_t *sensor, uint32_t rms) {
         staying = follow(sensor, &levels->open[i], rms) ? i : staying;
     }
     while (levels->depth > staying) {
+        measure_jump(sensor, &levels->open[levels->depth - 1].run, rms);
         pop(sensor);
     }
     if (!follows_charge(sensor, rms)) {

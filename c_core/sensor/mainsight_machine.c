@@ -13,13 +13,6 @@
  * rival, the rival's begins at once. */
 #include "mainsight_events.h"
 
-/* How far a reading may have been swollen. */
-enum {
-    CLEAN,
-    UNEVEN,
-    ROUGH
-};
-
 /* The event takes the class with the most weight behind it, and the largest of that class's
  * cleanest readings. */
 static void take(mainsight_machine_t *machine, const mainsight_vote_t *vote) {
@@ -34,9 +27,9 @@ static void take(mainsight_machine_t *machine, const mainsight_vote_t *vote) {
             (uint16_t)mainsight_min((int32_t)event->count + vote->count - overlaps, UINT16_MAX);
     }
     const bool takes_lead = mainsight_run_vote(run, label, vote->count != 0 ? reading->size : 1);
-    const uint8_t doubt = vote->rough ? ROUGH : vote->uneven ? UNEVEN : CLEAN;
+    const uint8_t doubt = vote->doubt;
     const bool larger =
-        doubt == machine->doubt && doubt != ROUGH && reading->size > event->magnitude;
+        doubt == machine->doubt && doubt != MAINSIGHT_ROUGH && reading->size > event->magnitude;
     if (first || takes_lead || (label == event->label && (larger || doubt < machine->doubt))) {
         event->type = label;
         event->magnitude = reading->size;

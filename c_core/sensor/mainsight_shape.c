@@ -81,6 +81,7 @@ static uint16_t measure_unsteady(mainsight_t *sensor, const int16_t *steady, int
     /* A tone changes as fast as a noise several times as high, and must not hide what that would.
      */
     half->noise = (uint16_t)mainsight_min(noise, (int32_t)peak * 5 / 8);
+    half->unsteady = peak;
     half->hiss = find_noise(level, view + WINDOW, (uint32_t)count, 1);
 #if MAINSIGHT_USES_UNSTEADY
     mainsight_shape_t *const shape = &sensor->history.shapes[1];
@@ -117,6 +118,10 @@ static void measure_views(mainsight_t *sensor, int16_t *steady, int16_t *view) {
         /* A quarter of a cycle is enough to tell a tone from a harmonic. */
         views->change = find_noise(level, mainsight_remainder_latest(&sensor->remainder),
                                    (uint32_t)sensor->remainder.count >> 1, sensor->remainder.one);
+    }
+    if (MAINSIGHT_USES_RING) {
+        const int peak_at = mainsight_index_of_peak(steady, count - WINDOW / 2);
+        views->ring = mainsight_ring(steady + peak_at, count - peak_at);
     }
     if (MAINSIGHT_USES_DETAIL) {
         find_edges(steady, MAINSIGHT_SLOPE_LAG, view, view + count);
@@ -179,6 +184,7 @@ uint16_t mainsight_shape_measure(mainsight_t *sensor) {
         if (mainsight_shape_rests(sensor)) {
             half->noise = half[-2].noise;
             half->hiss = half[-2].hiss;
+            half->unsteady = half[-2].unsteady;
             half->depth = half[-2].depth;
             history->passed_over = !history->passed_over;
             return change;

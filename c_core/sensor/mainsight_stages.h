@@ -171,9 +171,20 @@ static inline bool mainsight_is_burst(const mainsight_half_t *half) {
     return half->strength > half[-1].strength && half->strength >= half[1].strength;
 }
 
-/* The period of the ringing that begins at the highest of the first `searched` of `count` values,
- * in Q4 samples, or 0. */
-uint16_t mainsight_ring_period(const int16_t *values, int searched, int count);
+/* ---- Ringing. Values are within 2^13 of 0. */
+
+/* Of the first that is farthest from 0. */
+int mainsight_index_of_peak(const int16_t *values, int count);
+
+/* Both are of the ringing that begins with a peak at values[0]. */
+uint16_t mainsight_ring_period(const int16_t *values, int count);
+mainsight_ring_t mainsight_ring(const int16_t *values, int count);
+
+/* ---- Phase */
+
+/* The step in the phasor, in Q12 pu, that both of the last two cycles show. It is 0 under 3.5
+ * degrees, or if the noise could explain it. */
+int32_t mainsight_phase_slip(const mainsight_t *sensor);
 
 /* How far the phase has gone ahead in the three cycles up to `half`, beyond what it did in the
  * three before, in 0.01 degree. */
@@ -187,6 +198,9 @@ bool mainsight_is_slipping(const mainsight_t *sensor);
 
 /* As much of a jump at `half` as the cycles on both sides bear out. A new frequency is none. */
 int32_t mainsight_lasting_jump(const mainsight_half_t *half, int32_t period);
+
+/* The size of as much of that as came within two cycles. */
+int32_t mainsight_sudden_jump(const mainsight_half_t *half, int32_t period);
 
 /* ---- Rest */
 

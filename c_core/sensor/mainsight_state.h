@@ -155,17 +155,23 @@ typedef struct {
 #endif
 } mainsight_shape_t;
 
+typedef struct {
+    uint16_t period; /* Q4 samples, or 0 */
+    int16_t rebound; /* log2(1 + the share of it that is mirrored half a period later), Q7 */
+} mainsight_ring_t;
+
 /* The other views, which only one half of each cycle gets. */
 typedef struct {
     mainsight_moments_t steady, slope, detail;
-    uint16_t change; /* from the cycle before, as the deviation of a noise, in Q12 pu */
+    mainsight_ring_t ring; /* of the steady wave */
+    uint16_t change;       /* from the cycle before, as the deviation of a noise, in Q12 pu */
 } mainsight_views_t;
 
 /* Views of what the last two cycles lacked. All are 0 in a half cycle with nothing new. */
 typedef struct {
     mainsight_moments_t novelty, slope, filtered;
-    uint16_t cover;  /* the span of the earlier cycles around the novelty's peak, Q12 pu */
-    uint16_t period; /* of its ringing, Q4 samples, or 0 */
+    uint16_t cover; /* the span of the earlier cycles around the novelty's peak, Q12 pu */
+    mainsight_ring_t ring;
 } mainsight_burst_t;
 
 /* ---- The latest window, oldest first */
@@ -177,6 +183,7 @@ typedef struct MAINSIGHT_WORD_ALIGNED {
     uint16_t peak;        /* and its peak */
     uint16_t noise;       /* the deviation of the noise, */
     uint16_t hiss;        /* and of a white noise that would change as fast */
+    uint16_t unsteady;    /* the peak of what differs from the steady wave */
     uint16_t depth;       /* of the deepest steady cut toward zero */
     uint16_t crest;       /* when the fundamental peaked, Q4 samples modulo 2^16, */
     uint16_t negative;    /* and whether that was below zero */
@@ -215,8 +222,9 @@ typedef struct {
     mainsight_burst_t bursts[MAINSIGHT_HINDSIGHT + 1];
     int16_t cycles[MAINSIGHT_CYCLE_VALUES][MAINSIGHT_SHAPE_CYCLES];
     int16_t typical[MAINSIGHT_CYCLE_SIZES]; /* the medians of the first rows of `cycles` */
-    uint16_t noise, hiss;                   /* of the last half cycles */
+    uint16_t noise, hiss, unsteady;         /* of the last half cycles */
     uint16_t slow_noise;                    /* the mean of that noise, times 16 */
+    uint8_t jitter_left;                    /* half cycles in which edges may move unremarked */
     bool passed_over;                       /* `views` are of the half cycle before the latest */
 #if MAINSIGHT_USES_HANDMADE
     mainsight_handmade_t handmade[MAINSIGHT_WINDOW_HALVES];

@@ -34,6 +34,12 @@ int32_t mainsight_lasting_distortion(const mainsight_half_t *half) {
     return mainsight_sqrt(least);
 }
 
+int32_t mainsight_lasting_unsteadiness(const mainsight_half_t *half) {
+    const int32_t sooner = mainsight_min(half[3].unsteady, half[4].unsteady);
+    const int32_t later = mainsight_min(half[5].unsteady, half[6].unsteady);
+    return mainsight_max(mainsight_min(sooner, later) - half[-3].unsteady, 0);
+}
+
 static int32_t residual_rms(const mainsight_t *sensor, uint32_t power) {
     return mainsight_level_pu_q12(&sensor->settings.level, mainsight_cumulant_rms(power), 4);
 }

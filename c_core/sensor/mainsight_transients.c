@@ -12,7 +12,6 @@
 #define NETWORK (&mainsight_networks[GROUP])
 #define FRAME MAINSIGHT_FRAME_SAMPLES
 #define LEAST_TRAIN MAINSIGHT_PER_MILLE(140)
-#define HUGE_SPIKE MAINSIGHT_PER_MILLE(1500)
 #define LONGEST_TRAIN 20 /* half cycles, as are the rest */
 #define TRAIN_GAP 4
 
@@ -49,12 +48,15 @@ static bool is_explained(const mainsight_t *sensor, uint64_t time) {
             shape_gauge(sensor) != MAINSIGHT_GAUGE_DISTORTION);
 }
 
-/* Noise adds to the highest of a ring's many peaks, and would make an event of a glitch. */
+/* Noise adds to the highest of a ring's many peaks, and would make an event of a glitch. A ring
+ * must also stand above a tone or a gust that begins with it. */
 static void read_burst(const mainsight_t *sensor, uint16_t label, mainsight_vote_t *vote) {
+    const mainsight_history_t *const history = &sensor->history;
     vote->rule = mainsight_rule_of(NETWORK, label);
     if (vote->rule.gauge == MAINSIGHT_GAUGE_RING) {
-        const int32_t least = vote->rule.least_pu_q12 + (int32_t)sensor->history.noise * 5 / 4;
-        vote->rule.least_pu_q12 = (uint16_t)mainsight_min(least, UINT16_MAX);
+        mainsight_vote_require(vote, vote->rule.least_pu_q12 + (int32_t)history->noise * 5 / 4);
+        mainsight_vote_require(
+            vote, mainsight_lasting_unsteadiness(&history->halves[MAINSIGHT_JUDGED]) * 3 / 2);
     }
     vote->reading = mainsight_read_burst(sensor, (mainsight_gauge_t)vote->rule.gauge);
 }
@@ -198,13 +200,15 @@ static void follow_train(mainsight_t *sensor, const mainsight_half_t *half) {
 /* ---- Bursts */
 
 /* A jump is from the phase before it, which at the very start is only the warm-up's. And where it
- * moves strong harmonics, one jump can give two bursts. */
+ * moves strong harmonics, one jump can give a second burst a cycle later, as can a level event's.
+ */
 static bool is_new_jump(const mainsight_t *sensor, uint64_t time) {
     const mainsight_machine_t *const machine = &sensor->machines[GROUP - 1];
     const bool again = machine->state != MAINSIGHT_IDLE &&
                        machine->run.event.jump != MAINSIGHT_NO_JUMP &&
                        time < mainsight_run_stop(&machine->run) + (uint64_t)3 * FRAME / 2;
-    return time - sensor->origin >= FRAME / 2 && !again;
+    return time - sensor->origin >= FRAME / 2 && !again &&
+           !mainsight_levels_near_edge(&sensor->levels, MAINSIGHT_HINDSIGHT + 2);
 }
 
 /* A class of the user's may be a noise that comes in gusts. A burst is one of those if it is near
@@ -220,12 +224,7 @@ static uint16_t size_of_gusts(const mainsight_t *sensor) {
 }
 
 static void judge_burst(mainsight_t *sensor, const mainsight_half_t *half, mainsight_vote_t *vote) {
-    uint16_t label = sensor->verdicts[GROUP].label;
-    /* The network has seen no spike this high. One that passes is not healthy, whatever it says. */
-    if (label == MAINSIGHT_HEALTHY && half->novelty >= HUGE_SPIKE &&
-        half[2].peak < half->novelty / 2) {
-        label = class_if_alone(sensor);
-    }
+    const uint16_t label = sensor->verdicts[GROUP].label;
     const bool vacant = sensor->train.count == 0;
     /* Until the tracker has a new frequency, what the fit leaves of the wave is its own error. */
     const bool fitted = !mainsight_changes_speed(half, mainsight_cycles_period(&sensor->cycles));

@@ -142,7 +142,9 @@ void mainsight_unbalance_judge(mainsight_supply_t *supply, int16_t ratio) {
             (mainsight_reading_t){middle, middle + FRAME, (uint32_t)size, 0, MAINSIGHT_NO_JUMP};
         /* A dip is an event of its own, and does not give its size to an unbalance around it. */
         for (size_t i = 0; i < 3 && machine_of(supply)->state >= MAINSIGHT_ACTIVE; i++) {
-            vote.rough |= is_passing(&supply->phases[i]) || is_passing(&supply->lines[i]);
+            if (is_passing(&supply->phases[i]) || is_passing(&supply->lines[i])) {
+                vote.doubt = MAINSIGHT_ROUGH;
+            }
         }
         note_phases(supply);
     }

@@ -168,6 +168,7 @@ def _view_bounds(model: Model) -> list[Bound]:
         ("value", INT16, "work codes", value),
         ("energy", UINT32, "work codes², shifted", energy / 2**sizes.energy_shift),
         ("mean_square", UINT32, "Q4 work codes²", 16 * value**2),
+        ("ring_sum", INT32, "work codes², shifted", energy / 2 ** (sizes.energy_shift + 1) + 2),
         ("noise_product", UINT32, "Q7 work codes", sizes.most_samples * 2 * value * 140),
         ("second", UINT32, "scaled to 10 bits", count * 2**20),
         ("fourth", UINT32, "scaled to 10 bits", 8 * count * 2**20),

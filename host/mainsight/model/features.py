@@ -16,6 +16,8 @@ CYCLE_FEATURES = {
     "steady_skewness": "its skewness, away from zero",
     "steady_kurtosis": "its kurtosis",
     "steady_focus": "its variance, over the whole cycle's distortion",
+    "steady_period": "the period of its ringing, after its peak",
+    "steady_rebound": "the share of that which is mirrored half a period later",
     "change_ratio": "how much the wave differs from the cycle before, over the cycle's distortion",
     "slope_ratio": "variance of the slope, over the steady wave's",
     "slope_skewness": "its skewness, either way",
@@ -67,6 +69,7 @@ BURST_FEATURES = {
     "novelty_pitch": "the variance of its slope, over its own",
     "novelty_snr": "the variance of its slope over the noise, or 0 if it is less",
     "ring_period": "the period of its ringing",
+    "ring_rebound": "the share of that which is mirrored half a period later",
     "filtered_size": "its variance after the high-pass filter",
     "filtered_ratio": "that, over its variance before",
     "filtered_skewness": "its skewness after the filter, either way",
@@ -78,7 +81,7 @@ BURST_FEATURES = {
     "next": "the same of the next cycle",
     "later": "the same of the two cycles after that",
     "level_step": "the change of Urms(1/2) across it, over its peak",
-    "jump": "the lasting change of phase across it",
+    "jump": "the sudden and lasting change of phase across it",
 }
 """Measured on each transient. Only the transient network can use them, and no others."""
 

@@ -30,6 +30,7 @@ SHAPE_CYCLES = 5
 class Sizes:
     """mainsight_config.h says what each is."""
 
+    frame_samples: int
     nominal_level: int
     nominal_half: int
     half_capacity: int
@@ -55,7 +56,7 @@ class Sizes:
 
     @property
     def past_samples(self) -> int:
-        early = self.view_window + max(2 * self.edge_lag, 3 * self.phase_reach)
+        early = self.view_window + max(2 * self.edge_lag, 6 * self.phase_reach)
         return (4 * self.longest_half >> TIME_BITS) + 1 + early
 
     @property
@@ -88,6 +89,7 @@ def sizes_of(design: Design) -> Sizes:
     half = design.rate_hz / design.line_hz / 2
     fastest_step = math.pi / (half * 32 / 40)
     return Sizes(
+        frame_samples=design.frame_samples,
         nominal_level=round(design.nominal_peak_codes / math.sqrt(2) * LEVEL_ONE),
         nominal_half=round(half * 2**TIME_BITS),
         half_capacity=math.ceil(half * 49 / 40) + 3,

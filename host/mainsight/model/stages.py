@@ -16,7 +16,7 @@ TRACKER_VALUES = (
     *("fit.sine", "fit.cosine", "cycles.even_sine", "cycles.even_cosine"),
     *("cycles.length", "cycles.start"),
 )
-SHAPE_VALUES = ("rms", "crest", "distortion", "peak", "noise", "hiss", "depth")
+SHAPE_VALUES = ("rms", "crest", "distortion", "peak", "noise", "hiss", "unsteady", "depth")
 BURST_VALUES = ("passed", "strength", "novelty_rms", "novelty")
 MOMENT_VALUES = ("up", "down", "rms", "quiet", "skewness", "kurtosis")
 HANDMADE_VALUES = (
@@ -32,6 +32,7 @@ def _views(prefix: str, *others: str) -> set[str]:
 
 _NEEDED_BY = {
     "steady": _views("steady_", "slope_ratio", "edge_ratio"),
+    "ring": {"steady_period", "steady_rebound"},
     "slope": _views("slope_"),
     "detail": _views("detail_"),
     "change": _views("change_"),
@@ -81,7 +82,7 @@ def stages_of(model: Model) -> list[Stage]:
         )
     stages += _fields("half", "half->", BURST_VALUES)
     stages += _fields("novelty", "burst->novelty.", MOMENT_VALUES)
-    stages += _fields("burst", "burst->", ("cover", "period"))
+    stages += [Stage("burst.cover", "burst->cover"), Stage("burst.period", "burst->ring.period")]
     # A half cycle that ends with a frame is dealt with first.
     for name in sorted(model.features, key=lambda name: name not in BURST_FEATURES):
         stages.append(Stage(f"feature.{name}", f"sensor->features[MAINSIGHT_F_{name.upper()}]"))

@@ -9,9 +9,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from mainsight.model.sizes import HINDSIGHT, REMAINDER_LIMIT
 from mainsight.reference.arithmetic import Arithmetic, Array, median, per_mille, wrap
 from mainsight.reference.remainder import LARGEST_SIZE, Moments, Remainder
+from mainsight.reference.ring import Ring, ring_of
 from mainsight.reference.shape import Shape
 
 _NOISE_HALVES = 9
+_JITTER_HALVES = 255
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Burst:
     strength: float = 0
     peak: float = 0
     cover: float = 0
-    period: float = 0
+    ring: Ring = field(default_factory=Ring)
     novelty: Moments = field(default_factory=Moments)
     slope: Moments = field(default_factory=Moments)
     filtered: Moments = field(default_factory=Moments)
@@ -44,8 +46,8 @@ def gained(m: Arithmetic, halves: Sequence[Half], first: int, last: int, period:
     return wrap(due - other.crest, period)
 
 
-def lasting_jump(m: Arithmetic, halves: Sequence[Half], period: float) -> float:
-    """At the half cycle that is judged now, in 0.01 degree."""
+def sudden_jump(m: Arithmetic, halves: Sequence[Half], period: float) -> float:
+    """At the half cycle that is judged now, as far as it lasts, in 0.01 degree."""
     at = len(halves) - 1 - HINDSIGHT
 
     def gain(first: int, last: int) -> float:
@@ -54,10 +56,14 @@ def lasting_jump(m: Arithmetic, halves: Sequence[Half], period: float) -> float:
         mean: float = one + m.divide(wrap(other - one, period), 2)
         return mean
 
+    def lesser(one: float, other: float) -> float:
+        return m.divide(abs(wrap(median(one, other, 0), period)) * 36000, period)
+
     before, after = m.divide(gain(-8, -4) * 3, 2), m.divide(gain(2, 6) * 3, 2)
     one = wrap(gain(-4, 2) - before, period)
-    lesser = median(one, one + wrap(before - after, period), 0)
-    return m.divide(abs(wrap(lesser, period)) * 36000, period)
+    lasting = lesser(one, one + wrap(before - after, period))
+    gains = ((gain(i, i + 4), gain(i - 2, i) + gain(i + 4, i + 6)) for i in (-4, -3, -2))
+    return min(lasting, max(lesser(across, across - beside) for across, beside in gains))
 
 
 def is_due(halves: Sequence[Half]) -> bool:
@@ -69,14 +75,14 @@ def is_due(halves: Sequence[Half]) -> bool:
 class BurstFinder:
     """`high_pass` filters work codes from rest."""
 
-    def __init__(
-        self, remainder: Remainder, frame: int, high_pass: Callable[[Array], Array] | None
-    ):
-        self._remainder, self._frame, self._high_pass = remainder, frame, high_pass
+    def __init__(self, remainder: Remainder, high_pass: Callable[[Array], Array] | None):
+        self._remainder, self._high_pass = remainder, high_pass
         self.math = remainder.math
         self.noise: float = 0
         self.hiss: float = 0
         self.slow_noise: float = 0  # times 16
+        self._unsteady: float = 0
+        self._jitter_left = 0
 
     def passed(self, halves: Sequence[Half]) -> float:
         """The RMS of what the cycle before the latest half cycle had, and neither neighbour."""
@@ -88,8 +94,9 @@ class BurstFinder:
 
     def follow_noise(self, halves: Sequence[Half]) -> None:
         m = self.math
-        sizes = [(half.shape.noise, half.shape.hiss) for half in halves[-_NOISE_HALVES:]]
-        noise, hiss = np.sort(np.minimum(sizes, 4095), axis=0)[_NOISE_HALVES // 2].tolist()
+        shapes = [half.shape for half in halves[-_NOISE_HALVES:]]
+        sizes = np.minimum([(shape.noise, shape.hiss, shape.unsteady) for shape in shapes], 4095)
+        noise, hiss, self._unsteady = np.sort(sizes, axis=0)[_NOISE_HALVES // 2].tolist()
         self.slow_noise += noise - m.shift(self.slow_noise, 4)
         self.noise = max(noise, m.shift(self.slow_noise, 4))
         self.hiss = max(hiss, m.divide(self.noise, 3)) + 1
@@ -98,12 +105,14 @@ class BurstFinder:
         """In the last of `halves`."""
         remainder = self._remainder
         slip = self._slip(halves, period)
-        stands_out = halves[-1].shape.unsteady_peak > max(4 * self.noise, per_mille(40))
+        self._jitter_left = max(self._jitter_left - 1, 0)
+        usual = min(4 * self.noise, 2 * self._unsteady)
+        stands_out = halves[-1].shape.unsteady_bound > max(usual, per_mille(40))
         if not (slip or stands_out or halves[-2].burst.strength):
             return Burst()
         view = self._outside(0, remainder.one, remainder.two)
         novelty = remainder.at_peak(view)
-        if not self._is_loud(novelty):
+        if not self._is_loud(novelty) or (self._is_moved_edge(view) and self._is_jitter(halves)):
             return Burst(slip)
         return self._described(view, novelty, max(self._root_energy(novelty), slip))
 
@@ -113,11 +122,32 @@ class BurstFinder:
 
     def _is_loud(self, novelty: Moments) -> bool:
         m, noise, energy = self.math, self.noise, self._root_energy(novelty)
-        slow = m.divide(noise * noise, max(self.hiss, 1))
+        slow = m.divide(noise * noise, self.hiss)
         enough = 8 * noise + median(0, 7 * noise, 10 * (slow - noise))
-        return energy > per_mille(50) and (
-            novelty.peak > m.divide(noise * 25, 4) or energy > enough
-        )
+        high = min(m.divide(noise * 25, 4), m.divide(self._unsteady * 5, 2))
+        return energy > per_mille(50) and (novelty.peak > high or energy > enough)
+
+    def _is_moved_edge(self, view: Array) -> bool:
+        """Whether the earlier cycles had a steep edge nearby, and all that is new."""
+        m, remainder = self.math, self._remainder
+        window, step = remainder.sizes.view_window, remainder.sizes.phase_reach
+        at, reach = int(np.abs(view).argmax()), 6 * step
+        visible = m.divide(abs(view[at].item()), 2)
+        near = remainder.latest(window + 2 * reach + step, remainder.one - reach - step)[at:]
+        steepest = np.abs(near[step:] - near[:-step])[: 2 * reach].max()
+        lowest, highest = self._around((remainder.one, remainder.two), reach)
+        wave = remainder.latest(window)
+        beyond = np.abs(wave - np.clip(wave, lowest, highest))[np.abs(view) > visible]
+        return bool(steepest >= m.divide(visible * 3, 4) and (beyond <= visible).all())
+
+    def _is_jitter(self, halves: Sequence[Half]) -> bool:
+        """Notes that an edge has moved, and tells whether another did before."""
+        rms, again = halves[-1].rms, 0 < self._jitter_left <= _JITTER_HALVES - 3
+        if again:
+            self._jitter_left = _JITTER_HALVES - 3
+        elif not self._jitter_left and abs(rms - halves[-5].rms) < self.math.divide(rms, 20):
+            self._jitter_left = _JITTER_HALVES
+        return again
 
     def _slip(self, halves: Sequence[Half], period: float) -> float:
         m = self.math
@@ -174,32 +204,8 @@ class BurstFinder:
             strength - (m.divide(strength, 8) if at >= view.size - window // 2 else 0),
             level.pu_q12(m.see("burst.peak", peak)),
             level.pu_q12((highest - lowest)[at].item()),
-            self._ring_period(change[at:].tolist()),
+            ring_of(change[at:], remainder),
             novelty,
             remainder.of_slope(view),
             Moments() if filtered is None else remainder.at_peak(filtered),
         )
-
-    def _ring_period(self, values: list[float]) -> float:
-        """From the zero crossings between lobes that reach a quarter of the first value, in Q4."""
-        m = self.math
-        lobe, sign = m.divide(abs(values[0]), 4), -1 if values[0] < 0 else 1
-        crossing: float = 0
-        crossings: list[float] = []
-        for i in range(1, len(values)):
-            if i - m.divide(crossings[-1] if crossings else 0, 16) >= self._frame // 6:
-                break
-            before, now = sign * values[i - 1], sign * values[i]
-            if before >= 0 > now:
-                crossing = 16 * (i - 1) + m.divide(16 * before, before - now)
-            if now < -lobe:
-                gaps = len(crossings) - 1
-                if gaps > 0 and (crossing - crossings[-1]) * gaps > 2 * (
-                    crossings[-1] - crossings[0]
-                ):
-                    break
-                sign = -sign
-                crossings.append(crossing)
-        if len(crossings) < 2:
-            return 4 * sum(crossings)
-        return m.divide(2 * (crossings[-1] - crossings[0]), len(crossings) - 1)

@@ -4,6 +4,7 @@ As in the paper, the signal is taken to have zero mean, so no mean is removed, a
 are biased: each sum is divided by the number of samples.
 """
 
+from functools import reduce
 from numbers import Integral
 
 import numpy as np
@@ -89,8 +90,17 @@ def _moment(samples: Floats, *lags: int) -> float:
     """The mean of x(t) · x(t + lag) · ..., taking x as zero outside the record."""
     starts = [lag - min(0, *lags) for lag in (0, *lags)]
     count = len(samples) - max(starts)
-    product = np.prod([samples[start : start + count] for start in starts], axis=0)
-    return float(product.sum() / len(samples))
+    return _sum_of_products([samples[start : start + count] for start in starts]) / len(samples)
+
+
+def _sum_of_products(factors: list[Floats]) -> float:
+    """Adds by halves, as NumPy does, so that each product is small enough to stay in the cache."""
+    count = len(factors[0])
+    if count <= _BLOCK:
+        return float(reduce(np.multiply, factors).sum())
+    half = count // 16 * 8
+    first, second = [own[:half] for own in factors], [own[half:] for own in factors]
+    return _sum_of_products(first) + _sum_of_products(second)
 
 
 def _as_samples(x: ArrayLike) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from mainsight.model.features import KURTOSIS_ONE, OCTAVE
 from mainsight.model.sizes import HINDSIGHT
 from mainsight.reference.arithmetic import Arithmetic, Array, per_mille
-from mainsight.reference.burst import Half, lasting_jump
+from mainsight.reference.burst import Half, sudden_jump
 from mainsight.reference.remainder import Moments, moments, relative
 
 _PU = 4096
@@ -46,6 +46,8 @@ class Features:
             "noise_slowness": ratio(noises[0], noises[1], 15),
             "steady_size": ratio(relative(m, steady.rms, rms), 0, 8),
             "steady_focus": ratio(steady.rms, distortion, 5),
+            "steady_period": self._log2_ratio(b.ring.period, 0, 16),
+            "steady_rebound": self._log2_ratio(b.ring.mirrored, 0, b.ring.energy),
             "change_ratio": ratio(b["change"].rms, distortion, 5),
             "edge_balance": ratio(height, depth, 20),
             "edge_halves": ratio(shape["edge"].rms, other["edge"].rms, 5),
@@ -115,7 +117,8 @@ class Features:
             "novelty_balance": ratio(novelty.peak, min(novelty.up, novelty.down), 30),
             "novelty_pitch": ratio(2 * burst.slope.rms, novelty.rms, 3),
             "novelty_snr": ratio(max(14 * burst.slope.rms, noise), noise, 10),
-            "ring_period": self._log2_ratio(burst.period, 0, 16),
+            "ring_period": self._log2_ratio(burst.ring.period, 0, 16),
+            "ring_rebound": self._log2_ratio(burst.ring.mirrored, 0, burst.ring.energy),
             "filtered_size": ratio(filtered.rms, 0, 5),
             "filtered_ratio": ratio(filtered.rms, novelty.rms, 3),
             "filtered_skewness": self._skewness(filtered),
@@ -127,7 +130,7 @@ class Features:
             "next": beside(2, 3),
             "later": beside(4, 6),
             "level_step": ratio(abs(halves[at + 3].rms - halves[at - 2].rms), novelty.peak, 60),
-            "jump": self._log2_ratio(lasting_jump(m, halves, period), 0, 300),
+            "jump": self._log2_ratio(sudden_jump(m, halves, period), 0, 300),
         }
 
     def _log2(self, value: float) -> float:

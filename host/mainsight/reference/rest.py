@@ -13,8 +13,8 @@ class Watch:
 
     def __init__(self, model: Model, math: Arithmetic) -> None:
         self._limits, self._math, self._design = rest_of(model), math, model.design
-        self._awake = 0
         self._window_left = model.warmup_samples // model.design.frame_samples
+        self._awake = self._window_left + 1
 
     @property
     def shape_rests(self) -> bool:

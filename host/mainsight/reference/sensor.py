@@ -102,7 +102,7 @@ class _LaterStages:
         self.tracker = Tracker(sizes, work, math)
         self.remainder = Remainder(sizes, work.size, self.level, math)
         high_pass = self._high_pass if self.parts["filtered"] else None
-        self.bursts = BurstFinder(self.remainder, design.frame_samples, high_pass)
+        self.bursts = BurstFinder(self.remainder, high_pass)
         self.halves = [Half()] * 2 * design.window_frames
         self.handmade = [handmade.Half()] * len(self.halves)
         self.cycles: list[Row] = [{}] * SHAPE_CYCLES
@@ -270,7 +270,7 @@ class _LaterStages:
                 "passed": half.passed,
                 **{
                     name: getattr(shape, name)
-                    for name in ("distortion", "peak", "noise", "hiss", "depth")
+                    for name in ("distortion", "peak", "noise", "hiss", "unsteady", "depth")
                 },
                 "strength": burst.strength,
                 "novelty": burst.peak,
@@ -279,7 +279,7 @@ class _LaterStages:
             "edge": vars(shape["edge"]),
             "handmade": {name: getattr(self.handmade[-1], name) for name in HANDMADE_VALUES},
             "novelty": vars(burst.novelty),
-            "burst": {"cover": burst.cover, "period": burst.period},
+            "burst": {"cover": burst.cover, "period": burst.ring.period},
         }
         return {f"{group}.{name}": v for group, row in groups.items() for name, v in row.items()}
 

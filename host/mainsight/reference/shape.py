@@ -8,6 +8,7 @@ import numpy as np
 from mainsight.reference.arithmetic import Array
 from mainsight.reference.remainder import Moments, Remainder, peaks, relative
 from mainsight.reference.rest import Watch
+from mainsight.reference.ring import Ring, ring_of
 
 _NOISE_PER_CHANGE_Q7 = 140  # 1 / 0.914, for what a median of three leaves out of a Gaussian
 
@@ -22,13 +23,16 @@ class Shape:
     """Over Urms(1/2), when the fields below were last measured."""
     noise: float = 0
     hiss: float = 0
-    unsteady_peak: float = 0
+    unsteady: float = 0
+    unsteady_bound: float = 0
+    """What `unsteady` would be at most, if it were measured now."""
     steady_rms: float = 0
     height: float = 0
     depth: float = 0
     views: dict[str, Moments] = field(default_factory=dict)
+    ring: Ring = field(default_factory=Ring)
     passed_over: bool = False
-    """Whether its steady, slope, detail and change views are those of the half cycle before."""
+    """Whether its ring, and all views but the edge and unsteady, are of the half cycle before."""
 
     def __getitem__(self, view: str) -> Moments:
         return self.views.get(view, Moments())
@@ -49,11 +53,15 @@ def follow_shape(
         of_either_half = {name: before[name] for name in ("steady", "slope", "detail", "change")}
         views = cycle_ago.views | of_either_half
         shape = replace(
-            cycle_ago, unsteady_peak=change, views=views, passed_over=not before.passed_over
+            cycle_ago,
+            unsteady_bound=change,
+            views=views,
+            ring=before.ring,
+            passed_over=not before.passed_over,
         )
     else:
         shape = replace(_measure(remainder, parts, before), measured_distortion=share)
-        watch.see_change(shape.unsteady_peak)
+        watch.see_change(shape.unsteady)
         watch.see_drift(cycle_ago["edge"].rms, shape["edge"].rms)
     return replace(shape, distortion=distortion, peak=level.pu_q12(max(peaks(wave))))
 
@@ -87,6 +95,9 @@ def _measure(remainder: Remainder, parts: dict[str, bool], before: Shape) -> Sha
         views["unsteady_slope"] = remainder.of_slope(change)
     if parts["steady"] and not passed_over:
         views["steady"] = remainder.at_peak(outward(steady, 0))
+    ring = before.ring
+    if parts["ring"] and not passed_over:
+        ring = ring_of(steady[np.abs(steady[: -(window // 2)]).argmax() :], remainder)
 
     unsteady = wave - steady
 
@@ -106,10 +117,12 @@ def _measure(remainder: Remainder, parts: dict[str, bool], before: Shape) -> Sha
     return Shape(
         noise=min(noise(sizes.noise_lag), m.divide(peak * 5, 8)),
         hiss=noise(1),
-        unsteady_peak=peak,
+        unsteady=peak,
+        unsteady_bound=peak,
         steady_rms=remainder.rms(remainder.energies(steady[window:]).sum().item(), count),
         height=level.pu_q12(height),
         depth=level.pu_q12(depth),
         views=views,
+        ring=ring,
         passed_over=passed_over,
     )

@@ -214,7 +214,7 @@ def impulsive(
     size: float | None = None,
     repeats: bool | None = None,
 ) -> Signal:
-    size = size or log_uniform(rng, 0.17, rng.choice([0.35, 1.7]))
+    size = size or log_uniform(rng, 0.17, rng.choice([0.35, 1.7, 3], p=[0.45, 0.4, 0.15]))
     width_s = _spike_width_s(rng, supply)
     if rng.random() < 0.4 if repeats is None else repeats:
         # Away from zero: toward it, every cycle, is a notch.

@@ -17,7 +17,7 @@ NEURONS: dict[Group, int] = {"transient": 64, "shape": 64, "modulation": 16}
 INPUTS: dict[Group, tuple[str, ...]] = {
     "transient": (
         *("novelty_skewness", "novelty_kurtosis", "novelty_balance"),
-        *("novelty_pitch", "novelty_snr"),
+        *("novelty_pitch", "novelty_snr", "ring_period", "ring_rebound"),
         *("filtered_size", "filtered_ratio", "filtered_skewness", "filtered_kurtosis"),
         *("cover", "passed", "remains", "earlier", "next", "later", "level_step", "jump"),
     ),
@@ -25,7 +25,13 @@ INPUTS: dict[Group, tuple[str, ...]] = {
         *("thd", "noise", "steady_size", "steady_skewness", "steady_kurtosis", "steady_focus"),
         *("slope_ratio", "slope_skewness", "slope_kurtosis", "slope_contrast"),
         *("edge_ratio", "edge_skewness", "edge_kurtosis", "edge_contrast", "edge_balance"),
-        *("detail_skewness", "detail_kurtosis", "detail_contrast"),
+        *(
+            "detail_skewness",
+            "detail_kurtosis",
+            "detail_contrast",
+            "steady_period",
+            "steady_rebound",
+        ),
         *("residual_ratio", "residual_kurtosis", "change_ratio", "edge_size"),
     ),
     "modulation": (
@@ -35,7 +41,7 @@ INPUTS: dict[Group, tuple[str, ...]] = {
 }
 WEIGHTS: dict[Group, dict[str, float]] = {
     "transient": {"impulsive": 1.25, "oscillatory": 1.7, "phase_jump": 1.5},
-    "shape": {"harmonics": 1.25, "oscillatory": 1.6, "healthy": 4.5},
+    "shape": {"harmonics": 1.6, "oscillatory": 1.6, "healthy": 4.5},
     "modulation": {"flicker": 1.3},
 }
 """Of a class's examples, where it is not 1. A short ring lies between several other classes, and

@@ -28,7 +28,7 @@ Lessons = dict[Group, Verdicts]
 
 FRESH_INPUTS: dict[Group, tuple[str, ...]] = {
     "level": ("lowest", "highest", "swing_peak", "swing_kurtosis", "slow_step", "thd"),
-    "transient": (*INPUTS["transient"], "novelty_size", "ring_period"),
+    "transient": (*INPUTS["transient"], "novelty_size"),
     "shape": (
         *INPUTS["shape"],
         "even_size",

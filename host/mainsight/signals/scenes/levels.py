@@ -35,7 +35,9 @@ def _steps(rng: Generator, scene: Scene) -> None:
     """A plain sag or swell. Its edges are no transient, whether or not they cross a threshold."""
     change = rng.choice([-log_uniform(rng, 0.05, 0.8), log_uniform(rng, 0.05, 0.8)])
     span = draw_span(rng, 0.03)
-    scene.supply = scene.supply.scaled(1 + change * gate(scene.supply.time_s, *span, 0, 0))
+    inside = gate(scene.supply.time_s, *span, 0, 0)
+    turns = scene.supply.turns + inside * rng.choice([0, rng.uniform(-5, 5) / 360])
+    scene.supply = replace(scene.supply, turns=turns).scaled(1 + change * inside)
     scene.truths.append(Truth("level", "", *span))
 
 
@@ -117,7 +119,15 @@ def _small_jump(rng: Generator, scene: Scene) -> None:
     scene.supply = replace(supply, turns=supply.turns + jump)
 
 
-SPEED: dict[Part, float] = {nothing: 74, _new_speed: 8, _phase_jump: 15, _small_jump: 3}
+def _sway(rng: Generator, scene: Scene) -> None:
+    """A generator that hunts, or whose cylinders fire unevenly."""
+    supply, hz = scene.supply, log_uniform(rng, 1.5, 20)
+    turns = max(0.035 * supply.line_hz / (2 * np.pi * hz) * (hz < 4), 3 / 360) * rng.uniform(0.5, 1)
+    sway = turns * np.sin(2 * np.pi * (hz * supply.time_s + rng.random()))
+    scene.supply = replace(supply, turns=supply.turns + sway)
+
+
+SPEED: dict[Part, float] = {nothing: 70, _new_speed: 8, _phase_jump: 16, _small_jump: 3, _sway: 3}
 
 
 # ---- Modulation

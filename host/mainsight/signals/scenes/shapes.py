@@ -47,7 +47,7 @@ def _test_harmonics(rng: Generator, scene: Scene) -> None:
     orders = np.arange(3, rng.choice([6, 8, 8, 8, 10, 12]), 2)
     sizes = rng.uniform(0.05, 0.16, orders.size)
     if rng.random() < 0.45:
-        orders = rng.choice([2, 2, 2, 3, 3, 4, 5, 5, 5, 7, 7, 9, 11, 13], 1)
+        orders = rng.choice([2, 2, 2, 2, 2, 2, 3, 3, 4, 5, 5, 5, 7, 7, 9, 11, 13], 1)
         sizes = np.array([log_uniform(rng, 0.09, 0.4)])
     phases = rng.random() * orders + rng.integers(4) / 4 + rng.normal(0, 0.06, orders.size)
     cycle = np.sin(2 * np.pi * (np.outer(ONE_CYCLE, orders) + phases)) @ sizes
@@ -89,14 +89,17 @@ def _inrush(rng: Generator, scene: Scene) -> None:
 def _dents(rng: Generator, scene: Scene) -> None:
     """A core that saturates in one half of each cycle, and less and less. That is no ring."""
     supply, at_s = scene.supply, rng.uniform(0.13, 0.3)
-    share = rng.uniform(0.35, 0.5) * np.exp((at_s - supply.time_s) / log_uniform(rng, 0.1, 1))
+    fading_s = log_uniform(rng, 0.1, 1)
+    share = rng.uniform(0.15, 0.5) * np.exp((at_s - supply.time_s) / fading_s)
     away = np.abs((supply.turns + rng.integers(2) / 2) % 1 - 0.5)
     dents = (2 * away < share) * (supply.time_s > at_s) * np.sin(2 * np.pi * supply.turns)
     smooth = np.hanning(round(supply.rate_hz / rng.uniform(400, 900)) + 2)
-    dents = np.convolve(dents, smooth / smooth.sum(), "same")
-    scene.supply = supply.plus(-rng.uniform(0.15, 0.45) * supply.level * dents)
+    dents = np.convolve(dents, smooth / smooth.sum(), "same") * rng.uniform(0.15, 0.45)
+    scene.supply = supply.plus(-supply.level * dents)
     scene.truths.append(Truth("level", "", at_s, SECONDS))
     scene.doubt("shape", at_s, SECONDS)
+    if (clear_s := supply.time_s[(np.abs(dents) > 0.09) & (share > 0.1)]).size:
+        scene.truths.append(Truth("shape", "harmonics", at_s, clear_s[-1], 0.11))
 
 
 def _distorted(rng: Generator, scene: Scene) -> None:
@@ -201,12 +204,24 @@ def _notches_and_spikes(rng: Generator, scene: Scene) -> None:
     scene.take("shape", formulas.notch(rng, spiked, span, depth))
 
 
+def _drive(rng: Generator, scene: Scene) -> None:
+    """A bridge's notches, on the harmonics that a weak supply's other drives leave."""
+    orders = np.array([5, 7, 11, 13])
+    waves = np.sin(2 * np.pi * (np.outer(ONE_CYCLE, orders) + rng.random(orders.size)))
+    extra = with_thd(waves @ (rng.uniform(0.3, 1.5, orders.size) / orders), rng.uniform(0.07, 0.22))
+    supply = replace(scene.supply, cycle=SINE + extra)
+    scene.doubt("shape", *ALWAYS)
+    add = _bridge if rng.random() < 0.6 else formulas.notch
+    scene.take("shape", add(rng, supply, draw_steady_span(rng)))
+
+
 SHAPE: dict[Part, float] = {
     nothing: 40,
     _tone: 4,
     _hiss: 4,
     _dents: 1.5,
     _notches_and_spikes: 1.5,
+    _drive: 3,
     _harmonics: 19,
     _test_harmonics: 4.5,
     _inverter: 2,
