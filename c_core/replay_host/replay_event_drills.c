@@ -31,8 +31,9 @@ static uint64_t any_time(replay_drill_t *drill, const mainsight_t *sensor) {
 }
 
 static void move_half(replay_drill_t *drill, mainsight_half_t *half) {
-    uint16_t *const sizes[] = {&half->rms,   &half->distortion, &half->peak,        &half->noise,
-                               &half->depth, &half->novelty,    &half->novelty_rms, &half->passed, &half->unsteady};
+    uint16_t *const sizes[] = {&half->rms,         &half->distortion, &half->peak,
+                               &half->noise,       &half->depth,      &half->novelty,
+                               &half->novelty_rms, &half->passed,     &half->unsteady};
     uint16_t *const size = ONE_OF(drill, sizes);
     *size = moved(drill, *size);
 }

@@ -69,7 +69,6 @@ static void add_cycles(replay_sum_t *sum, const mainsight_cycles_t *cycles) {
     ADD(cycles->period_count);
     ADD(cycles->filled);
     ADD(cycles->carried);
-    ADD(cycles->seen);
     ADD(cycles->found);
     ADD(cycles->live);
     ADD(cycles->phase_streak);

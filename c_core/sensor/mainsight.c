@@ -8,20 +8,11 @@
 #define CHUNK 64          /* samples that go through each stage at a time */
 #define SETTLING_HALVES 4 /* that the wave takes to settle after an edge */
 
-/* In steady cycles, when the search's level is taken. */
-#define FIND_AFTER 3       /* within a warm-up */
-#define FIND_LATE_AFTER 10 /* on a dead line, whose noise has had many tries */
-#define REPLACE_AFTER 2    /* before a swell would be announced */
-#define FAR 3              /* no swell is this many times the level */
-
 /* 0.9, 0.1, 1.1, 0.02, 0.1, 0.04 and 0.03 pu */
 static const mainsight_thresholds_t usual = {58982, 6554, 72090, 1311, 6554, 2621, 1966};
 
-#define FILTER_BITS MAINSIGHT_FILTER_BITS
 #define TOP_CODE ((uint32_t)(2 * MAINSIGHT_FILTER_MID - 1))
-#define ZOOMS (MAINSIGHT_ADC_BITS > FILTER_BITS)
 #define WORK_MID MAINSIGHT_WORK_MID
-#define FAINT_LEVEL ((uint32_t)MAINSIGHT_FAINT << (MAINSIGHT_ADC_BITS + 8 - MAINSIGHT_WORK_BITS))
 
 static void begin_frame(mainsight_t *sensor) {
     sensor->frame_left = MAINSIGHT_FRAME_SAMPLES;
@@ -44,7 +35,7 @@ static void start(mainsight_t *sensor, const mainsight_settings_t *settings, uin
     sensor->levels.quiet = UINT8_MAX;
     begin_frame(sensor);
     mainsight_cycles_init(&sensor->cycles);
-    if (ZOOMS) {
+    if (MAINSIGHT_ZOOMS) {
         mainsight_zoom_restart(&sensor->settings.level.zoom);
     }
 }
@@ -65,8 +56,7 @@ void mainsight_listen(mainsight_t *sensor, const mainsight_listener_t *listener,
     sensor->settings.context = context;
 }
 
-/* Frames go on where they were, because the phases of a supply share them. */
-static void warm_up_again(mainsight_t *sensor, uint8_t zoom_steps) {
+void mainsight_warm_up_again(mainsight_t *sensor, uint8_t zoom_steps) {
     const uint16_t taken = MAINSIGHT_FRAME_SAMPLES - sensor->frame_left;
     mainsight_finish(sensor); /* its listener may ask for the level, which is of the old zoom */
     sensor->settings.level.zoom.steps = zoom_steps;
@@ -78,10 +68,10 @@ static void warm_up_again(mainsight_t *sensor, uint8_t zoom_steps) {
 void mainsight_adopt_level(mainsight_t *sensor, uint32_t level, bool calibrated) {
     mainsight_level_t *const kept = &sensor->settings.level;
     mainsight_zoom_t zoom = kept->zoom;
-    if (ZOOMS && mainsight_zoom_fit(&zoom, FILTER_BITS, level)) {
-        warm_up_again(sensor, zoom.steps);
+    if (MAINSIGHT_ZOOMS && mainsight_zoom_fit(&zoom, MAINSIGHT_FILTER_BITS, level)) {
+        mainsight_warm_up_again(sensor, zoom.steps);
     }
-    const int shift = mainsight_zoom_shift(&kept->zoom, FILTER_BITS);
+    const int shift = mainsight_zoom_shift(&kept->zoom, MAINSIGHT_FILTER_BITS);
     *kept = (mainsight_level_t){.calibrated = calibrated, .zoom = kept->zoom};
     mainsight_level_set(kept, (uint32_t)((uint64_t)level << MAINSIGHT_LEVEL_SHIFT >> shift));
 }
@@ -94,7 +84,7 @@ bool mainsight_set_level(mainsight_t *sensor, uint32_t level) {
 
 uint32_t mainsight_level(const mainsight_t *sensor) {
     const mainsight_level_t *const level = &sensor->settings.level;
-    const int shift = mainsight_zoom_shift(&level->zoom, FILTER_BITS);
+    const int shift = mainsight_zoom_shift(&level->zoom, MAINSIGHT_FILTER_BITS);
     return (uint32_t)((uint64_t)level->level << shift >> MAINSIGHT_LEVEL_SHIFT);
 }
 
@@ -299,7 +289,8 @@ static MAINSIGHT_NOINLINE codes_range_t copy_codes(const uint16_t *codes, uint16
 
 /* Plus mid-scale. */
 static uint16_t to_work_code(uint32_t code) {
-    return (uint16_t)((code < TOP_CODE ? code : TOP_CODE) * WORK_MID >> (FILTER_BITS - 1));
+    return (uint16_t)((code < TOP_CODE ? code : TOP_CODE) * WORK_MID >>
+                      (MAINSIGHT_FILTER_BITS - 1));
 }
 
 static MAINSIGHT_NOINLINE void take(mainsight_t *sensor, const uint16_t *codes, size_t count) {
@@ -318,7 +309,7 @@ static MAINSIGHT_NOINLINE void take(mainsight_t *sensor, const uint16_t *codes, 
         mainsight_biquad_run(&sensor->biquad, samples, residual, count);
         mainsight_cumulant_run(&sensor->cumulant, residual, count);
     }
-#if FILTER_BITS != MAINSIGHT_WORK_BITS
+#if MAINSIGHT_FILTER_BITS != MAINSIGHT_WORK_BITS
     for (size_t i = 0; i < count; i++) {
         samples[i] = to_work_code(samples[i]);
     }
@@ -328,85 +319,6 @@ static MAINSIGHT_NOINLINE void take(mainsight_t *sensor, const uint16_t *codes, 
     sensor->position += count;
 }
 
-static MAINSIGHT_NOINLINE void take_uncalibrated(mainsight_t *sensor, const mainsight_code_t *codes,
-                                                 size_t count) {
-    sensor->frame_flags |= MAINSIGHT_UNCALIBRATED;
-    if (mainsight_level_is_sure(&sensor->settings.level)) {
-        sensor->search.steady = 0;
-    } else {
-        mainsight_search_run(&sensor->search, codes, count);
-    }
-}
-
-/* The level is measured in the warm-up that follows, so its first cycle must not be clipped. */
-static void start_on_trial(mainsight_t *sensor, uint32_t level) {
-    mainsight_zoom_t *const zoom = &sensor->settings.level.zoom;
-    const int32_t middle = sensor->search.middle << MAINSIGHT_SEARCH_DROPPED_BITS;
-    warm_up_again(sensor, zoom->steps);
-    mainsight_adopt_level(sensor, level, false);
-    mainsight_zoom_centre(zoom, middle);
-}
-
-/* Keeps the zoom suited to a level that the sensor chose, and which moves. */
-static void follow_with_zoom(mainsight_t *sensor, uint32_t level) {
-    mainsight_level_t *const kept = &sensor->settings.level;
-    const mainsight_level_t before = *kept;
-    mainsight_zoom_t zoom = kept->zoom;
-    if (mainsight_zoom_fit(&zoom, FILTER_BITS, level)) {
-        start_on_trial(sensor, level);
-        kept->former = (uint32_t)((uint64_t)before.former << zoom.steps >> before.zoom.steps);
-        kept->age = before.age;
-    }
-}
-
-/* A level far below `mains` was the hum on a dead line, so a swell that has begun is none. The time
- * before was an interruption, which is reported now unless a part of it has been. */
-static MAINSIGHT_NOINLINE void replace_level(mainsight_t *sensor, uint32_t mains, uint32_t next) {
-    const uint32_t before_pu_q10 = mainsight_divide(mainsight_level(sensor), mains >> 10);
-    const uint64_t end = sensor->position - (uint64_t)REPLACE_AFTER * MAINSIGHT_FRAME_SAMPLES;
-    const bool was_dead =
-        before_pu_q10 < sensor->settings.thresholds.interruption >> 6 && end > sensor->origin;
-    mainsight_run_t outage;
-    mainsight_run_begin(sensor, &outage, MAINSIGHT_INTERRUPTION, sensor->origin);
-    mainsight_levels_retract(&sensor->levels);
-    mainsight_finish(sensor);
-    const bool reported = sensor->levels.ended.event.type == MAINSIGHT_INTERRUPTION;
-    start_on_trial(sensor, next);
-    if (was_dead && !reported) {
-        outage.event.magnitude = before_pu_q10 << 6;
-        outage.inside.peak = (uint16_t)(before_pu_q10 << 2); /* Q12 */
-        outage.inside.flags = MAINSIGHT_UNCALIBRATED;
-        mainsight_run_extend(&outage, end);
-        mainsight_run_end(sensor, &outage);
-    }
-}
-
-/* A faint level that is under a tenth of another phase's is what a dead one picks up from it. */
-static bool is_hum(const mainsight_t *sensor, uint32_t level) {
-    return level < FAINT_LEVEL && level * 10 < sensor->settings.peer_level;
-}
-
-/* Starts again on the mains that the search has found, if the level is far from it. A faint one
- * that does not last through its warm-up was noise. */
-static MAINSIGHT_NOINLINE void review_own_level(mainsight_t *sensor) {
-    const mainsight_level_t *const kept = &sensor->settings.level;
-    const uint32_t level = mainsight_level(sensor);
-    const uint32_t found = sensor->search.level;
-    const uint8_t steady = is_hum(sensor, found) ? 0 : sensor->search.steady;
-    const int enough = sensor->position > sensor->origin ? FIND_LATE_AFTER : FIND_AFTER;
-    if ((steady >= REPLACE_AFTER && found > (uint64_t)level * FAR) ||
-        (steady >= enough && level > (uint64_t)found * FAR && !kept->measured)) {
-        replace_level(sensor, found, found);
-    } else if (is_hum(sensor, level)) {
-        replace_level(sensor, sensor->settings.peer_level, MAINSIGHT_NOMINAL_LEVEL);
-    } else if (sensor->position == sensor->origin && level < FAINT_LEVEL && !kept->measured &&
-               steady < REPLACE_AFTER) {
-        start_on_trial(sensor, MAINSIGHT_NOMINAL_LEVEL);
-    } else if (ZOOMS) {
-        follow_with_zoom(sensor, level);
-    }
-}
-
 void mainsight_process(mainsight_t *sensor, const mainsight_code_t *codes, size_t count) {
     while (count > 0) {
         const size_t to_half = mainsight_cycles_wanted(&sensor->cycles);
@@ -414,11 +326,12 @@ void mainsight_process(mainsight_t *sensor, const mainsight_code_t *codes, size_
         chunk = to_half < chunk ? to_half : chunk;
         chunk = sensor->frame_left < chunk ? sensor->frame_left : chunk;
         if (!sensor->settings.level.calibrated) {
-            take_uncalibrated(sensor, codes, chunk);
+            mainsight_own_level_take(sensor, codes, chunk);
         }
-#if ZOOMS
+#if MAINSIGHT_ZOOMS
         uint16_t narrow[CHUNK];
-        mainsight_zoom_run(&sensor->settings.level.zoom, FILTER_BITS, codes, narrow, chunk);
+        mainsight_zoom_run(&sensor->settings.level.zoom, MAINSIGHT_FILTER_BITS, codes, narrow,
+                           chunk);
         take(sensor, narrow, chunk);
 #else
         take(sensor, codes, chunk);
@@ -431,7 +344,7 @@ void mainsight_process(mainsight_t *sensor, const mainsight_code_t *codes, size_
         if (sensor->frame_left == 0) {
             end_frame(sensor);
             if (!sensor->settings.level.calibrated) {
-                review_own_level(sensor);
+                mainsight_own_level_review(sensor);
             }
         }
     }

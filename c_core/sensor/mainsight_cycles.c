@@ -130,8 +130,7 @@ static MAINSIGHT_NOINLINE int32_t correlate(const int32_t *integrals, const int 
 /* A cycle that lacks one half has a large mean of its own, so the bias is not simply the mean.
  * `bias` jumps to an offset that has lasted two cycles, and `slow_bias` creeps. */
 static void follow_bias(mainsight_cycles_t *cycles, int32_t mean) {
-    const bool acquiring = cycles->seen <= ACQUISITION;
-    cycles->seen = (uint8_t)(cycles->seen + acquiring);
+    const bool acquiring = cycles->found < ACQUISITION;
     /* Charge that is trapped on a dead line is not bias, nor is it once the mains is back. */
     const bool counts = acquiring || cycles->live > 0;
     const int32_t target = counts ? mainsight_clamp(mean * 16, BIAS_LIMIT) : cycles->bias;
@@ -150,9 +149,12 @@ static void follow_even(mainsight_cycles_t *cycles) {
     const mainsight_fit_t *const fits = cycles->fit;
     const int32_t sines = (fits[0].raw_sine + fits[1].raw_sine) >> 1;
     const int32_t cosines = (fits[0].cosine + fits[1].cosine) >> 1;
-    if (cycles->live > 0 || cycles->seen <= ACQUISITION) {
-        cycles->even_sine = agreed(cycles->even_sine, sines, cycles->even_sines);
-        cycles->even_cosine = agreed(cycles->even_cosine, cosines, cycles->even_cosines);
+    const bool acquiring = cycles->found < ACQUISITION;
+    if (acquiring || cycles->live > 0) {
+        cycles->even_sine =
+            agreed(acquiring ? sines : cycles->even_sine, sines, cycles->even_sines);
+        cycles->even_cosine =
+            agreed(acquiring ? cosines : cycles->even_cosine, cosines, cycles->even_cosines);
     }
 }
 

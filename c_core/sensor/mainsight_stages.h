@@ -6,6 +6,7 @@
 #include "mainsight_fixed.h"
 
 #define MAINSIGHT_FILTER_MID (INT32_C(1) << (MAINSIGHT_FILTER_BITS - 1))
+#define MAINSIGHT_ZOOMS (MAINSIGHT_ADC_BITS > MAINSIGHT_FILTER_BITS)
 #define MAINSIGHT_WORK_BITS 12
 #define MAINSIGHT_WORK_MID (INT32_C(1) << (MAINSIGHT_WORK_BITS - 1))
 #define MAINSIGHT_TIME_BITS 12 /* times within a cycle are Q12 samples */
@@ -93,6 +94,13 @@ uint32_t mainsight_period_to_mhz(uint32_t period);
 
 /* As mainsight_set_level(), for a level that is known to fit. */
 void mainsight_adopt_level(mainsight_t *sensor, uint32_t level, bool calibrated);
+
+/* Frames go on where they were, because the phases of a supply share them. */
+void mainsight_warm_up_again(mainsight_t *sensor, uint8_t zoom_steps);
+
+/* An uncalibrated sensor calls the first for all its codes, and the second after each frame. */
+void mainsight_own_level_take(mainsight_t *sensor, const mainsight_code_t *codes, size_t count);
+void mainsight_own_level_review(mainsight_t *sensor);
 
 /* `value` is Q16 work codes. */
 void mainsight_level_set(mainsight_level_t *level, uint32_t value);

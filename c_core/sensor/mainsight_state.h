@@ -98,8 +98,7 @@ typedef struct {
     uint16_t period_count;
     uint16_t filled;
     uint16_t carried; /* of `filled`, how many were in the last half cycle too */
-    uint8_t seen;     /* half cycles so far, and */
-    uint8_t found;    /* those with mains in them; both stop counting once acquisition is over */
+    uint8_t found;    /* half cycles with mains in them, until acquisition is over */
     uint8_t live;     /* of the last half cycles, how many in a row had mains, up to 3 */
     int8_t phase_streak, period_streak;
     uint16_t samples[MAINSIGHT_MOST_SAMPLES]; /* work codes plus mid-scale */

@@ -160,6 +160,13 @@ def test_a_phase_jump_is_measured_and_is_no_ring(degrees, at_s):
     assert (event.jump_deg - degrees + 180) % 360 == approx(180, abs=1)
 
 
+@pytest.mark.parametrize("degrees", [-57, -48, 45, 52, 65])
+def test_a_sag_that_a_jump_makes_by_itself_carries_the_whole_jump(degrees):
+    for at_s in 1 + np.arange(20) / 2000:
+        (event,) = events_of(sine(T, 50, np.radians(degrees) * (at_s <= T)))
+        assert event.jump_deg == approx(degrees, abs=2), at_s
+
+
 @pytest.mark.parametrize("sizes", [{3: 0.2}, {3: 0.2, 5: 0.15, 7: 0.1}, {2: 0.1, 3: 0.07, 4: 0.05}])
 def test_a_phase_jump_is_one_event_on_strong_harmonics(sizes):
     rng = np.random.default_rng(0)

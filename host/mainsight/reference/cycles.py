@@ -88,7 +88,7 @@ class Tracker:
         self.even_cosine: float = 0
         self.per_sample: float = 0  # 2**24 over the fitted half cycle's length in samples
         self.fit, self.before, self._older = Fit(), Fit(), Fit()
-        self._seen = self._found = self.live = 0
+        self._found = self.live = 0
         self._means, self._even_sines, self._even_cosines = Agreement(), Agreement(), Agreement()
         self._period = Follower(math, damping_bits=3, patience=6)
         self._phase = Follower(math, damping_bits=1, patience=3)
@@ -140,9 +140,11 @@ class Tracker:
         fit.raw_sine = m.shift(by_sine * per_sample, 29)
         fit.sine = fit.raw_sine - self._sine_of_bias
         fit.cosine = m.shift(by_cosine * per_sample, 29)
-        if self.live or self._seen <= ACQUISITION:
+        if self.live or self._found < ACQUISITION:
             sines = m.shift(fit.raw_sine + self.before.raw_sine, 1)
             cosines = m.shift(fit.cosine + self.before.cosine, 1)
+            if self._found < ACQUISITION:
+                self.even_sine, self.even_cosine = sines, cosines
             self.even_sine = self._even_sines(self.even_sine, sines)
             self.even_cosine = self._even_cosines(self.even_cosine, cosines)
         for name in ("mean", "power", "sine", "cosine"):
@@ -166,15 +168,14 @@ class Tracker:
         self.dropped = sample_at(min(following, end))
 
     def _follow_bias(self, mean: float) -> None:
-        counts = self._seen <= ACQUISITION or self.live
+        counts = self._found < ACQUISITION or self.live
         target = clamp(mean * 16, BIAS_LIMIT) if counts else self.bias
         step = self.math.shift(clamp(target - self.slow_bias, 16 << 12), 6)
         bias = self._means(self.bias + step, target)
-        if self._seen <= ACQUISITION:
+        if self._found < ACQUISITION:
             self.bias = self.slow_bias = target
         elif self.live:
             self.bias, self.slow_bias = bias, self.slow_bias + step
-        self._seen += 1
 
     def _cycle_rms(self, mean: float) -> float:
         """About whichever bias is nearer to the mean; without its DC, if that is nearly all."""
