@@ -31,7 +31,8 @@ static void start(mainsight_t *sensor, const mainsight_settings_t *settings, uin
     sensor->position = position;
     sensor->origin = position + MAINSIGHT_WARMUP_SAMPLES;
     sensor->window_left = MAINSIGHT_WARMUP_SAMPLES / MAINSIGHT_FRAME_SAMPLES;
-    sensor->awake = sensor->window_left + 1; /* the noise is known one frame after the warm-up */
+    /* The noise is known one frame after the warm-up. */
+    sensor->awake = (uint8_t)(sensor->window_left + 1);
     sensor->levels.quiet = UINT8_MAX;
     begin_frame(sensor);
     mainsight_cycles_init(&sensor->cycles);

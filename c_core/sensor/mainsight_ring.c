@@ -54,7 +54,7 @@ static int32_t product(int32_t one, int32_t other) {
 /* Half a period on, a ring is its own mirror image. A pulse with an overshoot is much less so. */
 mainsight_ring_t mainsight_ring(const int16_t *values, int count) {
     const uint16_t period = mainsight_ring_period(values, count);
-    const int lag = (period + 16) >> 5;
+    const int lag = (int)((period + 16U) >> 5);
     int32_t mirrored = 0;
     int32_t energy = 1;
     for (int i = 0; i < mainsight_min(count - lag, MAINSIGHT_VIEW_WINDOW); i++) {

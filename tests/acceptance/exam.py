@@ -21,6 +21,7 @@ from tests.acceptance import textbook_signals
 from tests.acceptance.capture_signals import CAPTURE_KINDS, capture, phase_jump
 from tests.acceptance.exam_signals import KINDS, adc_codes, disturb, healthy_supply, supply_from
 from tests.acceptance.mixture_signals import MIXTURES, mixture, quiet_supply
+from tests.acceptance.site_signals import SITES, Site, is_right
 
 SINGLES = [(kind,) for kind in KINDS]
 CAPTURES = [() if kind == "healthy" else (kind,) for kind in CAPTURE_KINDS]
@@ -112,6 +113,16 @@ def score(answers):
     return np.mean(list(scores(answers).values()))
 
 
+def visit(site, line_hz, count, seed):
+    """The share of right answers at one of the unsteady sites."""
+    right = 0
+    for number in range(count):
+        rng = np.random.default_rng([seed, line_hz, SITES.index(site), number])
+        samples, allowed = site(Site(rng, line_hz))
+        right += is_right([event.type for event in found(rng, samples, line_hz)], allowed)
+    return right / count
+
+
 def sittings(shared):
     """Each has a title, a generator, its questions and its line frequencies."""
     both = (50, 60)
@@ -134,8 +145,17 @@ def summary(title, draw, questions, hz, count):
     return f"{title}, {hz} Hz: {mean:.2%}; {' + '.join(weakest)} {marks[weakest]:.1%}"
 
 
+def site_summary(site, count):
+    shares = ", ".join(f"{visit(site, hz, count, seed=3):.1%} at {hz} Hz" for hz in (50, 60))
+    return f"{site.__name__.replace('_', ' ').capitalize()}: {shares}"
+
+
 if __name__ == "__main__":
-    from tests.acceptance.exam import sittings, summary  # as the workers will find them
+    from tests.acceptance.exam import (
+        site_summary,
+        sittings,
+        summary,
+    )  # as the workers will find them
 
     signals = int(sys.argv[1]) if sys.argv[1:] else 2700
     jobs = [
@@ -143,5 +163,6 @@ if __name__ == "__main__":
         for title, draw, questions, frequencies in sittings(Path("../shared"))
         for hz in frequencies
     ]
+    jobs += [delayed(site_summary)(site, signals // 9) for site in SITES]
     for line in Parallel(n_jobs=-1, return_as="generator")(jobs):
         print(line, flush=True)

@@ -15,6 +15,7 @@ from mainsight.workflows.classify import Analysis, Settings
 from tests.acceptance import exam
 from tests.acceptance.exam_signals import healthy_supply
 from tests.acceptance.mixture_signals import MIXTURES, quiet_supply
+from tests.acceptance.site_signals import SITES
 
 SITTINGS = {
     "mixtures": (exam.mixed, MIXTURES, 0.98),
@@ -47,6 +48,12 @@ def test_each_part_of_a_signal_gives_one_event_of_its_type(sitting, line_hz, sig
 def test_and_does_so_on_real_supplies(shared, sitting, signals):
     draw, questions, target = SITTINGS[sitting]
     check(partial(draw, supply=exam.real(shared)), questions, target, 50, signals)
+
+
+@pytest.mark.parametrize("site", SITES)
+@pytest.mark.parametrize("line_hz", [50, 60])
+def test_an_unsteady_site_gives_the_events_of_its_parts(site, line_hz):
+    assert exam.visit(site, line_hz, count=15, seed=2) >= 0.8
 
 
 def noisy_minute(rng, line_hz):

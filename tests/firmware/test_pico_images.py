@@ -154,7 +154,7 @@ def test_three_phases_at_60_hz_lose_no_sample_while_every_one_is_sent():
     pico.set_host_present(True)
 
     splitter, lines = LineSplitter(), []
-    step = model.window_samples
+    step = model.window_samples // 2  # the journal's erases hold replies up, and history is short
     for start in range(0, codes.shape[1], step):
         whole_s = BOOT_S + (start + step) / model.rate_hz
         lines += splitter.split(pico.serial.run(whole_s - pico.chip.now_s))

@@ -178,6 +178,7 @@ def test_real_recordings_agree_with_plain_numpy(shared):
 
 
 def test_real_recordings_agree_with_pqopen(shared):
+    pytest.importorskip("pqopen", reason="the peer is in the bench extra")
     from tests.benchmarks.host_peers import measurements
 
     for path in healthy(shared):

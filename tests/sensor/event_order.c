@@ -69,7 +69,7 @@ static mainsight_vote_t draw_vote(mainsight_group_t group) {
         .hold = (1 + below(12)) * MAINSIGHT_FRAME_SAMPLES,
         .rule = network->rules[below(2)],
         .reading = {.size = below(MAINSIGHT_PU / 2)},
-        .rough = below(5) == 0,
+        .doubt = (uint8_t)(below(2) == 0 ? below(3) : MAINSIGHT_CLEAN),
         .count = group == MAINSIGHT_GROUP_TRANSIENT,
     };
 }

@@ -163,12 +163,13 @@ def _view_bounds(model: Model) -> list[Bound]:
     energy = max(sizes.view_window * value**2, sizes.most_samples * REMAINDER_LIMIT**2)
     # A half cycle that is catching up has lost at most a quarter of the longest one.
     fewest = (sizes.shortest_half - sizes.longest_half / 4) / 2**TIME_BITS - 1
+    ring_sum = energy / 2 ** (sizes.energy_shift + 1) + 2
     bounds = _bounds(
         "view",
         ("value", INT16, "work codes", value),
         ("energy", UINT32, "work codes², shifted", energy / 2**sizes.energy_shift),
         ("mean_square", UINT32, "Q4 work codes²", 16 * value**2),
-        ("ring_sum", INT32, "work codes², shifted", energy / 2 ** (sizes.energy_shift + 1) + 2),
+        ("ring_sum", INT32, "work codes², shifted", ring_sum),
         ("noise_product", UINT32, "Q7 work codes", sizes.most_samples * 2 * value * 140),
         ("second", UINT32, "scaled to 10 bits", count * 2**20),
         ("fourth", UINT32, "scaled to 10 bits", 8 * count * 2**20),
@@ -180,11 +181,11 @@ def _view_bounds(model: Model) -> list[Bound]:
     if optional_parts(model)["handmade"]:
         squares = sizes.most_samples * (2 * value) ** 2 / 2 ** (sizes.energy_shift + 4)
         bounds += _bounds("handmade", ("energy", UINT32, "work codes², shifted", squares))
-    # The largest input of a logarithm is the hand-made `swings`: ten sizes a cycle, and a floor.
+    swings = max(11 * model.design.window_frames, 15) * _SIZE  # ten sizes a cycle, and a floor
     return bounds + _bounds(
         "feature",
         ("swing_product", INT32, "Q23 pu", _SIZE * 2048 * 4096 / 409),
-        ("logarithm_input", INT32, "Q12 pu", max(11 * model.design.window_frames, 15) * _SIZE),
+        ("logarithm_input", INT32, "the feature's", max(swings, ring_sum)),
     )
 
 
