@@ -43,20 +43,19 @@ static MAINSIGHT_NOINLINE void find_novelty(const int16_t *wave, const int16_t *
 }
 
 /* Through the high-pass, from rest. The result is in work codes. */
-static MAINSIGHT_NOINLINE void filter(int16_t *view, int count) {
+static MAINSIGHT_NOINLINE void filter(const int16_t *view, int16_t *result, int count) {
     mainsight_biquad_t biquad = {0};
-    uint16_t codes[CHUNK];
+    uint16_t *const codes = (uint16_t *)result;
     int32_t residual[CHUNK];
+    for (int i = 0; i < count; i++) {
+        const int32_t code = mainsight_clamp(view[i], MAINSIGHT_WORK_MID - 1) + MAINSIGHT_WORK_MID;
+        codes[i] = (uint16_t)(code * MAINSIGHT_FILTER_MID >> (MAINSIGHT_WORK_BITS - 1));
+    }
     for (int done = 0; done < count; done += CHUNK) {
         const int part = (int)mainsight_min(count - done, CHUNK);
+        mainsight_biquad_run(&biquad, codes + done, residual, (size_t)part);
         for (int i = 0; i < part; i++) {
-            const int32_t code =
-                mainsight_clamp(view[done + i], MAINSIGHT_WORK_MID - 1) + MAINSIGHT_WORK_MID;
-            codes[i] = (uint16_t)(code * MAINSIGHT_FILTER_MID >> (MAINSIGHT_WORK_BITS - 1));
-        }
-        mainsight_biquad_run(&biquad, codes, residual, (size_t)part);
-        for (int i = 0; i < part; i++) {
-            view[done + i] =
+            result[done + i] =
                 (int16_t)mainsight_clamp(residual[i] >> MAINSIGHT_RESIDUAL_SHIFT, 8190);
         }
     }
@@ -109,10 +108,7 @@ static void describe(mainsight_t *sensor, int16_t *view, int count, int peak_at)
     }
     burst->ring = mainsight_ring(other + peak_at, count - peak_at);
     if (MAINSIGHT_USES_FILTERED) {
-        for (int i = 0; i < count; i++) {
-            other[i] = view[i];
-        }
-        filter(other, count);
+        filter(view, other, count);
         burst->filtered = mainsight_moments_at_peak(other, count, level);
     }
     burst->slope = mainsight_moments_of_slope(view, count, level);

@@ -20,7 +20,7 @@
 #define MAINSIGHT_VECTORS 0
 #endif
 
-/* An AVR copies constants to its RAM unless told not to. This is for tables of uint16_t. */
+/* An AVR copies constants to its RAM unless told not to. This is for 16-bit values. */
 #ifdef __AVR__
 #include <avr/pgmspace.h>
 #define MAINSIGHT_IN_FLASH PROGMEM

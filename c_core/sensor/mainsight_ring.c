@@ -8,8 +8,9 @@ int mainsight_index_of_peak(const int16_t *values, int count) {
     int peak = 0;
     int32_t highest = 0;
     for (int i = 0; i < count; i++) {
-        if (MAINSIGHT_RARELY(values[i] * values[i] > highest)) {
-            highest = values[i] * values[i];
+        const int32_t square = (int32_t)values[i] * values[i];
+        if (MAINSIGHT_RARELY(square > highest)) {
+            highest = square;
             peak = i;
         }
     }

@@ -254,7 +254,7 @@ typedef struct {
 } mainsight_rule_t;
 
 typedef struct {
-    uint8_t feature;
+    uint16_t feature;
     int16_t offset, gain;
 } mainsight_input_t;
 
