@@ -89,13 +89,17 @@ static void step(mainsight_supply_t *supply, const mainsight_vote_t *vote) {
     mainsight_listen(carrier, supply->listener, context);
 }
 
-/* The first cycle stands in for those before it. */
+/* Fast flicker pushes the ratio up in one cycle and down in the next, so the median is of the means
+ * of neighbours. The first cycle stands in for those before it. */
 static int16_t median_with(mainsight_supply_t *supply, int16_t ratio) {
     const mainsight_t *const carrier = &supply->lines[0];
     const bool first = carrier->position == carrier->origin + FRAME;
     int16_t sorted[CYCLES];
     for (int i = CYCLES - 1; i >= 0; i--) {
-        sorted[i] = supply->ratios[i] = (int16_t)(first || i == 0 ? ratio : supply->ratios[i - 1]);
+        const int32_t older = first ? ratio : supply->ratios[i];
+        const int32_t newer = first || i == 0 ? ratio : supply->ratios[i - 1];
+        supply->ratios[i] = (int16_t)newer;
+        sorted[i] = (int16_t)(older < 0 || newer < 0 ? newer : (older + newer) / 2);
     }
     return mainsight_ranked(sorted, CYCLES, CYCLES / 2);
 }

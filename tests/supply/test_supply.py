@@ -88,6 +88,14 @@ def test_an_unbalance_is_one_event_of_its_size_and_length(seed):
     assert event.peak_pu == pytest.approx(abs(during).max(), abs=0.07)
 
 
+@pytest.mark.parametrize("flicker_hz", [5, 8.8, 15, 21, 25])
+def test_flicker_does_not_hide_an_unbalance_just_over_its_threshold(flicker_hz):
+    volts = supply(3, usual=unbalanced(0.032), hz=49.9)
+    swing = 1 + 0.07 * np.sin(2 * np.pi * flicker_hz * np.arange(len(volts)) / 12_800)
+    (event,) = of_type(classify(volts * swing[:, None]), "unbalance")
+    assert event.magnitude_pu == pytest.approx(0.032, abs=0.004)
+
+
 @pytest.mark.parametrize(
     "volts",
     [

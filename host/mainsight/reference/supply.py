@@ -68,13 +68,15 @@ def run_supply(
             lines.append(Channel(ar, design, own, line_level(levels)))
             rms[3 + line] += rms_rows(design, lines[-1], 3 + line, start)
         held |= {} if reversed_phase is None else _gains(ar, levels, reversed_phase)
-        ratios: list[Any] = []
+        means: list[Any] = []
         for index, end in enumerate(range(start, stop + 1, design.frame_samples)[1:]):
             held |= {f"line_bias{n}": line.frames[index].bias for n, line in enumerate(lines, 1)}
             if lines and end > start + design.warmup_samples:
                 ratio = cycles[end]["unbalance"]
-                ratios = [*ratios[1:], ratio] if ratios else [ratio] * _MEDIAN_CYCLES
-                held |= {"unbalance": ratio, "median": sorted(ratios)[_MEDIAN_CYCLES // 2]}
+                before = held["unbalance"]
+                mean = ratio if min(before, ratio) < 0 else ar.divide(before + ratio, 2)
+                means = [*means[1:], mean] if means else [ratio] * _MEDIAN_CYCLES
+                held |= {"unbalance": ratio, "median": sorted(means)[_MEDIAN_CYCLES // 2]}
             if end in cycles:
                 cycles[end] |= held
     return {
