@@ -28,6 +28,7 @@ static void drill_slip(replay_drill_t *drill) {
     mainsight_meter_t *const meter = &drill->of.meter;
     mainsight_meter_window_t window;
     mainsight_meter_init(meter);
+    ADD(meter->listener != NULL); /* nobody has listened yet, and the meter calls it unchecked */
     meter->fold.slip =
         (int32_t)about(drill, meter->lock.period * MAINSIGHT_METER_WINDOW_CYCLES >> 10);
     mainsight_fold_finish(meter, &window);
