@@ -16,6 +16,9 @@ mainsight_reading_t mainsight_read_window(const mainsight_t *sensor, mainsight_g
 /* Whether Urms(1/2) moves much less in one half of the window than in the whole, as with a step. */
 bool mainsight_is_uneven(const mainsight_half_t *halves);
 
+/* Whether Urms(1/2) makes just one brief swing in the window, as in a dip. */
+bool mainsight_swings_once(const mainsight_half_t *halves);
+
 /* The position of a sample in the recent past, from its low 16 bits. */
 uint64_t mainsight_recent(const mainsight_t *sensor, uint16_t low_bits);
 
@@ -58,7 +61,7 @@ typedef enum {
 enum {
     MAINSIGHT_CLEAN,
     MAINSIGHT_UNEVEN, /* perhaps by a step */
-    MAINSIGHT_ROUGH   /* by a level event's edge */
+    MAINSIGHT_ROUGH   /* by a level event's edge, or a lone dip */
 };
 
 typedef struct {
@@ -105,7 +108,7 @@ void mainsight_levels_finish(mainsight_t *sensor);
 /* Whether a level event began or ended within about a cycle of the half cycle that was `age` ago.
  */
 static inline bool mainsight_levels_near_edge(const mainsight_levels_t *levels, int age) {
-    return (levels->edges << 3 >> age & 0x3F) != 0; /* wraps */
+    return (levels->edges << 3 >> age & 0x1F) != 0; /* wraps */
 }
 
 /* After each half cycle. */

@@ -129,6 +129,26 @@ bool mainsight_is_uneven(const mainsight_half_t *halves) {
     return 3 * spread(halves, HALVES) > 8 * calmer;
 }
 
+bool mainsight_swings_once(const mainsight_half_t *halves) {
+    int32_t lowest = halves[0].rms;
+    int32_t highest = lowest;
+    for (size_t i = 1; i < HALVES; i++) {
+        lowest = mainsight_min(lowest, halves[i].rms);
+        highest = mainsight_max(highest, halves[i].rms);
+    }
+    const int32_t middle = (lowest + highest) / 2;
+    const int32_t near = (highest - lowest) / 6;
+    int crossings = 0;
+    int low = 0;
+    int high = 0;
+    for (size_t i = 1; i < HALVES; i++) {
+        crossings += (halves[i].rms > middle) != (halves[i - 1].rms > middle);
+        low += halves[i].rms < lowest + near;
+        high += halves[i].rms > highest - near;
+    }
+    return crossings <= 2 && mainsight_max(low, high) > FRAMES;
+}
+
 /* The largest novelty if it stands out from the rest of the window, else 0. */
 static int32_t lone_novelty(const mainsight_half_t *halves) {
     int32_t peak = 0;

@@ -85,7 +85,10 @@ static uint8_t doubt_of(const mainsight_history_t *history, mainsight_gauge_t ga
         return edges ? MAINSIGHT_ROUGH : MAINSIGHT_CLEAN;
     }
     const bool uneven = mainsight_is_uneven(history->halves);
-    return edges && uneven ? MAINSIGHT_ROUGH : edges || uneven ? MAINSIGHT_UNEVEN : MAINSIGHT_CLEAN;
+    if ((edges && uneven) || mainsight_swings_once(history->halves)) {
+        return MAINSIGHT_ROUGH;
+    }
+    return edges || uneven ? MAINSIGHT_UNEVEN : MAINSIGHT_CLEAN;
 }
 
 /* Completes a vote that has its kind and its rule. */
@@ -103,8 +106,8 @@ static void read_condition(const mainsight_t *sensor, mainsight_group_t group,
         const uint64_t earliest = sensor->position - (uint64_t)SHAPE_LAG * FRAME;
         vote->reading.start = vote->reading.start > earliest ? vote->reading.start : earliest;
     }
-    /* A level event with slow edges is like one swing of flicker for as long as it is in view. */
-    if (edges && group == MAINSIGHT_GROUP_MODULATION) {
+    /* A dip is like one swing of flicker for as long as it is in view. */
+    if (group == MAINSIGHT_GROUP_MODULATION && (edges || vote->doubt == MAINSIGHT_ROUGH)) {
         vote->rule.votes = (uint8_t)mainsight_min(2 * vote->rule.votes, UINT8_MAX);
     }
 }
@@ -219,7 +222,12 @@ static bool was_cut_short(const mainsight_t *sensor, const mainsight_machine_t *
     const mainsight_event_t *const event = &machine->run.event;
     if (group == MAINSIGHT_GROUP_MODULATION) {
         const uint64_t viewed = (uint64_t)(machine->votes + FRAMES) * FRAME;
-        return viewed > sensor->position - sensor->origin && sensor->levels.edges == 0;
+        const uint64_t whole = sensor->position - sensor->origin;
+        /* A shape that comes or goes moves the RMS too. */
+        const mainsight_run_t *const shape = &sensor->machines[MAINSIGHT_GROUP_SHAPE - 1].run;
+        const bool passing = shape->announced && shape->event.length + FRAME < whole;
+        return viewed > whole && sensor->levels.edges == 0 && !passing &&
+               machine->doubt != MAINSIGHT_ROUGH;
     }
     return machine->votes + MAINSIGHT_SHAPE_CYCLES / 2 >=
                mainsight_rule_of(network, event->label).votes ||

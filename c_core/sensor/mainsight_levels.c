@@ -16,6 +16,8 @@
 #define WAKE (EDGES_OF_OUTAGE + 1)
 
 #define LOWEST_PHASE_RMS MAINSIGHT_PER_MILLE(100)
+#define MOST_BY_JUMP ((int32_t)MAINSIGHT_PU / 100 * 3)
+#define LEAST_SWAYING_JUMP 2000 /* 0.01 degree */
 #define LEAST_CHARGE MAINSIGHT_PER_MILLE(400)
 
 static uint64_t middle_of_cycle(const mainsight_t *sensor) {
@@ -73,6 +75,18 @@ static void measure_jump(const mainsight_t *sensor, mainsight_run_t *run, uint32
     const bool grows =
         jump != MAINSIGHT_NO_JUMP && mainsight_abs(jump) > mainsight_abs(run->event.jump);
     run->event.jump = (int16_t)(deepest || grows ? jump : run->event.jump);
+}
+
+/* A jump skips or repeats a part of the wave, which sways a cycle's RMS by up to a tenth. If that
+ * has only just crossed a threshold, the jump is the event. */
+static bool is_only_a_jump(const mainsight_t *sensor, const mainsight_excursion_t *excursion) {
+    const mainsight_run_t *const run = &excursion->run;
+    if (run->event.length > 5 * FRAME / 4 ||
+        beyond(run, run->event.magnitude, excursion->threshold) > MOST_BY_JUMP) {
+        return false;
+    }
+    const int32_t jump = present_jump(sensor, run);
+    return jump != MAINSIGHT_NO_JUMP && mainsight_abs(jump) > LEAST_SWAYING_JUMP;
 }
 
 static void pop(mainsight_t *sensor) {
@@ -233,6 +247,10 @@ void mainsight_levels_judge(mainsight_t *sensor, uint32_t rms) {
     int staying = levels->depth;
     for (int i = levels->depth - 1; i >= 0; i--) {
         staying = follow(sensor, &levels->open[i], rms) ? i : staying;
+    }
+    if (staying == 0 && levels->depth == 1 && is_only_a_jump(sensor, levels->open)) {
+        levels->depth = 0;
+        levels->edges &= ~UINT32_C(7);
     }
     while (levels->depth > staying) {
         measure_jump(sensor, &levels->open[levels->depth - 1].run, rms);

@@ -28,9 +28,12 @@ static int32_t to_angle(int32_t time, int32_t period) {
     return wrapped < 0 ? -size : size;
 }
 
+/* A wrong frequency gains in each of the earlier cycles, and an earlier jump does not. */
 int32_t mainsight_phase_jump(const mainsight_half_t *half, int32_t period) {
-    return to_angle(cycle_gained(half, -6, 0, period) - cycle_gained(half, -12, -6, period),
-                    period);
+    const int32_t each =
+        mainsight_lesser(cycle_gained(half, -12, -10, period), cycle_gained(half, -8, -6, period));
+    const int32_t before = mainsight_lesser(cycle_gained(half, -12, -6, period), 4 * each);
+    return to_angle(cycle_gained(half, -6, 0, period) - before, period);
 }
 
 /* A jump moves the harmonics too, and they are new for a whole cycle. So it may lie up to two half

@@ -206,9 +206,10 @@ def test_what_cannot_be_judged_is_refused_with_the_reason(samples, rate, reason)
 
 def test_a_dead_line_is_accepted_given_its_level_and_frequency_but_loud_noise_is_not():
     assert one(noise(RATE), nominal=VOLTS, line_hz=60).frequency_hz is None
-    for samples, line_hz in ((noise(RATE), None), (noise(RATE, 200), 60)):
-        with pytest.raises(InputError, match="no mains"):
-            one(samples, nominal=VOLTS, line_hz=line_hz)
+    with pytest.raises(InputError, match=r"no mains.*give --nominal and --line-hz"):
+        one(noise(RATE), nominal=VOLTS)
+    with pytest.raises(InputError, match=r"no mains.*larger than its fundamental"):
+        one(noise(RATE, 200), nominal=VOLTS, line_hz=60)
 
 
 def test_the_wrong_line_frequency_is_refused():

@@ -90,6 +90,31 @@ def test_flicker_that_crosses_the_thresholds_keeps_its_depth(depth):
     assert [e.magnitude_pu for e in events if e.type == "flicker"] == approx([depth], rel=0.1)
 
 
+@pytest.mark.parametrize(("hz", "duty"), [(5, 0.3), (7, 0.3), (7, 0.7), (12, 0.2), (12, 0.8)])
+@pytest.mark.parametrize("drop", [0.07, 0.14])
+def test_a_pulsed_load_is_flicker(hz, duty, drop):
+    assert types(events_of(SINE * (1.06 - drop * (T * hz % 1 < duty)))) == ["flicker"]
+
+
+@pytest.mark.parametrize("length_s", [0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.14])
+def test_one_shallow_dip_is_no_flicker(length_s):
+    for at_s, drop in (1.003, 0.03), (1.007, 0.08), (1.011, -0.05):
+        assert events_of(SINE * (1 - drop * during(T, at_s, length_s))) == []
+
+
+@pytest.mark.parametrize("phase", np.arange(6) * 1.1)
+def test_a_burst_of_harmonics_in_a_short_capture_is_no_flicker(phase):
+    time_s = T[:2560] - T[0]
+    wave = sine(time_s, 50, phase) + 0.28 * sine(time_s, 250) * during(time_s, 0.05, 0.11)
+    assert types(mainsight.classify(wave, 12_800, nominal=0.5**0.5)) == ["harmonics"]
+
+
+def test_a_fault_that_deepens_raises_no_transient():
+    for at_s in 1.2 + np.arange(16) / 1600:
+        level = np.select([T < 1, at_s > T, T < 1.4], [1, 0.75, 0.25], 1)
+        assert types(events_of(SINE * level)) == ["sag"], at_s
+
+
 def test_noise_is_no_flicker_in_a_deep_sag():
     for seed in range(5):
         codes = codes_of(SINE * (1 - 0.65 * during(T, 1, 3)), snr_db=20, seed=seed)

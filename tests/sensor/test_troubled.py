@@ -187,6 +187,26 @@ def test_an_abrupt_step_of_the_frequency_is_no_transient():
         assert types(events_of(sine(T + step * np.maximum(T - at_s, 0)))) == ["frequency"], step
 
 
+@pytest.mark.parametrize(("level", "degrees"), [(0.97, 35), (1.03, -35)])
+def test_a_jump_that_only_just_sways_the_rms_past_a_threshold_is_a_phase_jump(level, degrees):
+    for at_s in 1 + np.arange(20) / 2000:
+        (event,) = events_of(level * sine(T, 50, np.radians(degrees) * (at_s <= T)))
+        assert (event.type, event.jump_deg) == ("phase_jump", approx(degrees, abs=1)), at_s
+
+
+@pytest.mark.parametrize("cycles", [2.2, 3, 3.5, 4])
+def test_a_sag_does_not_take_the_jump_before_it(cycles):
+    wave = sine(T, 50, np.radians(20) * (1 - cycles / 50 <= T)) * (1 - 0.4 * during(T, 1, 0.3))
+    jump, sag = events_of(wave)
+    assert (jump.jump_deg, sag.jump_deg) == approx((20, 0), abs=1.5)
+
+
+@pytest.mark.parametrize("end_s", [1.3, 1.303, 1.307])
+def test_a_ring_under_two_cycles_after_a_sag_is_reported(end_s):
+    wave = SINE * (1 - 0.4 * during(T, 1, end_s - 1)) + ring(T, end_s + 0.038)
+    assert types(events_of(wave)) == ["sag", "oscillatory"]
+
+
 def test_a_sag_carries_its_phase_jump():
     inside = during(T, 1.003, 0.3)
     (event,) = events_of(np.where(inside, 0.6 * sine(T, 50, np.radians(-18)), SINE))

@@ -31,10 +31,10 @@ _TURN = np.exp(2j * np.pi / 3)
 _SEQUENCES = np.array([[1, _TURN, _TURN**2], [1, _TURN**2, _TURN]]) / 3
 
 
-def why_no_mains(found: Scan, *, level_known: bool) -> str | None:
+def why_no_mains(found: Scan, nominal: float | None) -> str | None:
     """None if the channel carries the mains. Where its level is known, a weak signal is no hum."""
     if found.frequency_hz and not _is_logic(found):
-        return HUM if not level_known and _is_hum(found) else None
+        return HUM if not nominal and _is_hum(found) else None
     if not found.stretches:
         return "has no samples: all are missing."
     if np.count_nonzero(found.cycles.rms >= 0) < 2:
@@ -51,6 +51,8 @@ def why_no_mains(found: Scan, *, level_known: bool) -> str | None:
         )
     if hz and np.nanmedian(found.cycles.rms) < found.channel.idle_rms:
         return HUM
+    if nominal and not is_dead(found, nominal):
+        return "has no mains in it: its noise or distortion is larger than its fundamental."
     return f"has no mains in it: nothing steady near 50 or 60 Hz. {_HINT}"
 
 

@@ -128,7 +128,7 @@ def _survey(
         scans[channel], notes = _without_wild_values(found)
         warnings += notes if channel in chosen else []
 
-    faults = {c: inputs.why_no_mains(s, level_known=bool(nominal)) for c, s in scans.items()}
+    faults = {c: inputs.why_no_mains(s, nominal) for c, s in scans.items()}
     line_hz, notes = expected_hz or 50, list[str]()
     if mains and not all(faults.values()):
         line_hz, notes = choose_line(mains.hz, recording.line_hz, given_hz)

@@ -40,12 +40,12 @@ def six_pulse_bridge(rng: Generator, line_hz: int, depth: float) -> Floats:
     """
     if not 0 < depth <= DEEPEST_NOTCH:
         raise ValueError(f"a notch's depth must be over 0 and at most {DEEPEST_NOTCH}, not {depth}")
-    rings = rng.random() < 0.5
+    rings, narrowest_s = rng.random() < 0.5, rng.choice([0.1e-3, 0.6e-3], p=[0.7, 0.3])
     while True:
         firing = math.radians(rng.triangular(0, 45, 150))
         overlap = math.acos(max(math.cos(firing) - log_uniform(rng, 0.015, 0.45), -1)) - firing
         width_s = overlap / (2 * np.pi * line_hz)
-        if not 0.1e-3 <= width_s <= 1.1e-3:
+        if not narrowest_s <= width_s <= 1.1e-3:
             continue
         added = _commutations(firing, overlap, between_lines=rng.random() < 0.5)
         if rings:  # snubbers and cables resonate with a part of the reactance

@@ -154,7 +154,7 @@ def flicker(rng: Generator, supply: Supply, span: Span, size: float | None = Non
         [rng.uniform(4.7, 26), log_uniform(rng, 4.7, 9), rng.uniform(23, 26)], p=[0.44, 0.34, 0.22]
     )
     angle = 2 * np.pi * (hz * supply.time_s + rng.random())
-    kind = rng.choice(5, p=[0.42, 0.32, 0.05, 0.09, 0.12])
+    kind = rng.choice(6, p=[0.34, 0.24, 0.04, 0.08, 0.1, 0.2])
     wave = np.sin(angle)
     if kind == 1:
         wave = np.sign(wave)
@@ -165,6 +165,9 @@ def flicker(rng: Generator, supply: Supply, span: Span, size: float | None = Non
     elif kind == 4:  # an arc that strikes again and again, not quite regularly
         angle += rng.uniform(0, 1.5) * np.sin(angle * rng.uniform(0.2, 0.6))
         wave = rng.choice([-1.4, 1.4]) * (angle / np.pi % 2 - 1)
+    elif kind == 5:  # a welder's pulses; `depth` is that of their fundamental
+        duty = rng.uniform(0.15, 0.85)
+        wave = ((angle / (2 * np.pi) % 1 < duty) - duty) * np.pi / 2 / np.sin(np.pi * duty)
     modulated = supply.scaled(1 + depth * wave * _switched_on(rng, supply, span))
     return Signal(modulated, "flicker", *span, min(max(1.2 / hz, 0.15), 0.19))
 

@@ -13,7 +13,7 @@ from mainsight.training.measure import Examples, Meter, untrained_model
 from mainsight.training.paper import by_interval, measure_signals
 from mainsight.training.synthetic import SIGNALS, synthetic_examples
 
-NEURONS: dict[Group, int] = {"transient": 64, "shape": 64, "modulation": 16}
+NEURONS: dict[Group, int] = {"transient": 64, "shape": 64, "modulation": 24}
 INPUTS: dict[Group, tuple[str, ...]] = {
     "transient": (
         *("novelty_skewness", "novelty_kurtosis", "novelty_balance"),

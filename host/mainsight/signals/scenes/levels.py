@@ -41,6 +41,16 @@ def _steps(rng: Generator, scene: Scene) -> None:
     scene.truths.append(Truth("level", "", *span))
 
 
+def _stages(rng: Generator, scene: Scene) -> None:
+    """A fault that spreads or partly clears. The step crosses no threshold, and is no transient."""
+    lowest, highest = (0.12, 0.88) if rng.random() < 0.8 else (1.12, 1.8)
+    first, then = rng.uniform(lowest, highest, 2)
+    span = draw_span(rng, 0.03)
+    inside = gate(scene.supply.time_s, *span, 0, 0)
+    scene.supply = scene.supply.scaled(first + (then - first) * inside)
+    scene.truths.append(Truth("level", "", *span))
+
+
 def _ramps(rng: Generator, scene: Scene) -> None:
     """A level that goes smoothly one way, and perhaps back, does not flutter."""
     supply, change = scene.supply, rng.choice([-1, 1]) * log_uniform(rng, 0.05, 0.7)
@@ -72,9 +82,10 @@ def _offset(rng: Generator, scene: Scene) -> None:
 
 
 LEVEL: dict[Part, float] = {
-    nothing: 54,
+    nothing: 50,
+    _stages: 6,
     _ramps: 4,
-    _other_level: 13,
+    _other_level: 11,
     _steps: 16,
     _fault: 8,
     _motor: 3,
@@ -154,4 +165,4 @@ def _half_cycle_rms(supply: Supply) -> Floats:
     return levels
 
 
-MODULATION: dict[Part, float] = {nothing: 72, _flicker: 25, _arc: 3}
+MODULATION: dict[Part, float] = {nothing: 68, _flicker: 29, _arc: 3}

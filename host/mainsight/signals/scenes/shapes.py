@@ -204,12 +204,36 @@ def _notches_and_spikes(rng: Generator, scene: Scene) -> None:
     scene.take("shape", formulas.notch(rng, spiked, span, depth))
 
 
-def _drive(rng: Generator, scene: Scene) -> None:
-    """A bridge's notches, on the harmonics that a weak supply's other drives leave."""
-    orders = np.array([5, 7, 11, 13])
+def _spikes_at_a_bridge(rng: Generator, scene: Scene) -> None:
+    """They fall in its notches or on their ringing, where they are easiest to miss."""
+    supply = scene.supply
+    if any(truth.group == "transient" for truth in scene.truths):
+        return
+    cuts = supply.repeat(circuits.six_pulse_bridge(rng, supply.line_hz, rng.uniform(0.16, 0.55)))
+    scene.take("shape", Signal(supply.plus(supply.level * cuts), "notch", *ALWAYS, 0.11))
+    deep_s = supply.time_s[np.abs(cuts) > 0.5 * np.abs(cuts).max()]
+    for after_s in np.arange(0.15, SECONDS - 0.09, 0.13):
+        at_s = deep_s[np.abs(deep_s - after_s).argmin()] + rng.uniform(-4e-4, 8e-4)
+        scene.take("transient", formulas.impulsive(rng, scene.supply, (at_s, at_s), repeats=False))
+
+
+def _draw_six_pulse(rng: Generator, thd: float, highest_order: int) -> Floats:
+    """The harmonics of many bridges, which are out of step and so make no notch."""
+    orders = np.array([h for h in range(5, highest_order + 1) if h % 6 in (1, 5)])
     waves = np.sin(2 * np.pi * (np.outer(ONE_CYCLE, orders) + rng.random(orders.size)))
-    extra = with_thd(waves @ (rng.uniform(0.3, 1.5, orders.size) / orders), rng.uniform(0.07, 0.22))
-    supply = replace(scene.supply, cycle=SINE + extra)
+    return with_thd(waves @ (rng.uniform(0.3, 1.5, orders.size) / orders), thd)
+
+
+def _drives(rng: Generator, scene: Scene) -> None:
+    supply, span = replace(scene.supply, cycle=SINE), draw_steady_span(rng)
+    cycle = _draw_six_pulse(rng, log_uniform(rng, 0.09, 0.33), rng.choice([13, 19, 19, 25]))
+    added = supply.level * supply.repeat(cycle) * gate(supply.time_s, *span, 0, 0)
+    scene.take("shape", Signal(supply.plus(added), "harmonics", *span, 0.11))
+
+
+def _bridge_among_drives(rng: Generator, scene: Scene) -> None:
+    """A bridge's notches, on the harmonics that a weak supply's other drives leave."""
+    supply = replace(scene.supply, cycle=SINE + _draw_six_pulse(rng, rng.uniform(0.07, 0.22), 13))
     scene.doubt("shape", *ALWAYS)
     add = _bridge if rng.random() < 0.6 else formulas.notch
     scene.take("shape", add(rng, supply, draw_steady_span(rng)))
@@ -221,7 +245,9 @@ SHAPE: dict[Part, float] = {
     _hiss: 4,
     _dents: 1.5,
     _notches_and_spikes: 1.5,
-    _drive: 3,
+    _drives: 4,
+    _bridge_among_drives: 3,
+    _spikes_at_a_bridge: 5,
     _harmonics: 19,
     _test_harmonics: 4.5,
     _inverter: 2,
