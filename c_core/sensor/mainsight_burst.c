@@ -91,7 +91,7 @@ static void size_up(mainsight_t *sensor, const int16_t *wave, const int16_t *nov
     half->last = (uint16_t)(sensor->position - (unsigned)(count - last));   /* wraps */
 }
 
-static void describe(mainsight_t *sensor, int16_t *view, int count, int peak_at) {
+static void describe(mainsight_t *sensor, int16_t *view, int count, int peak_at, bool moved) {
     mainsight_burst_t *const burst = &sensor->history.bursts[MAINSIGHT_HINDSIGHT];
     const mainsight_remainder_t *const remainder = &sensor->remainder;
     const mainsight_level_t *const level = &sensor->settings.level;
@@ -99,7 +99,7 @@ static void describe(mainsight_t *sensor, int16_t *view, int count, int peak_at)
     const int16_t *const one = wave - remainder->one;
     const int16_t *const two = wave - remainder->two;
     const range_t cover = range_around(one + peak_at, two + peak_at, 3 * REACH);
-    burst->cover = mainsight_level_pu_q12(level, cover.highest - cover.lowest, 0);
+    burst->cover = mainsight_level_pu_q12(level, cover.highest - cover.lowest, moved ? 0 : 2);
     size_up(sensor, wave, view, count, peak_at);
 
     int16_t other[MAINSIGHT_VIEW_CAPACITY];
@@ -218,13 +218,14 @@ void mainsight_burst_measure(mainsight_t *sensor, uint16_t unsteady_peak) {
         return;
     }
     const int peak_at = mainsight_index_of_peak(view, count);
-    if (!is_moved_edge(remainder, view, count, peak_at) || !is_jitter(history)) {
+    const bool moved = is_moved_edge(remainder, view, count, peak_at);
+    if (!moved || !is_jitter(history)) {
         /* The next half cycle has a better view of what comes at the end of this one. */
         const int32_t strength = mainsight_max(root_energy(novelty.rms), slip);
         half->strength = (uint16_t)(strength - (peak_at < count - WINDOW / 2 ? 0 : strength / 8));
         half->novelty_rms = novelty.rms;
         history->bursts[MAINSIGHT_HINDSIGHT].novelty = novelty;
-        describe(sensor, view, count, peak_at);
+        describe(sensor, view, count, peak_at, moved);
     }
 }
 

@@ -169,7 +169,9 @@ typedef struct {
 /* Views of what the last two cycles lacked. All are 0 in a half cycle with nothing new. */
 typedef struct {
     mainsight_moments_t novelty, slope, filtered;
-    uint16_t cover; /* the span of the earlier cycles around the novelty's peak, Q12 pu */
+    /* The span of the earlier cycles around the novelty's peak, in Q12 pu. It is a quarter of that
+     * unless the novelty may be an edge of theirs that has moved. */
+    uint16_t cover;
     mainsight_ring_t ring;
 } mainsight_burst_t;
 

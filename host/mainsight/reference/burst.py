@@ -112,9 +112,12 @@ class BurstFinder:
             return Burst()
         view = self._outside(0, remainder.one, remainder.two)
         novelty = remainder.at_peak(view)
-        if not self._is_loud(novelty) or (self._is_moved_edge(view) and self._is_jitter(halves)):
+        if not self._is_loud(novelty):
             return Burst(slip)
-        return self._described(view, novelty, max(self._root_energy(novelty), slip))
+        moved = self._is_moved_edge(view)
+        if moved and self._is_jitter(halves):
+            return Burst(slip)
+        return self._described(view, novelty, max(self._root_energy(novelty), slip), moved)
 
     def _root_energy(self, novelty: Moments) -> float:
         energy: float = self.math.shift(novelty.rms * self._remainder.sizes.root_of_view_window, 4)
@@ -178,7 +181,7 @@ class BurstFinder:
         )
         return novelty
 
-    def _described(self, view: Array, novelty: Moments, strength: float) -> Burst:
+    def _described(self, view: Array, novelty: Moments, strength: float, moved: bool) -> Burst:
         m, remainder = self.math, self._remainder
         window, level, agos = (
             remainder.sizes.view_window,
@@ -203,7 +206,7 @@ class BurstFinder:
         return Burst(
             strength - (m.divide(strength, 8) if at >= view.size - window // 2 else 0),
             level.pu_q12(m.see("burst.peak", peak)),
-            level.pu_q12((highest - lowest)[at].item()),
+            level.pu_q12((highest - lowest)[at].item(), 0 if moved else 2),
             ring_of(change[at:], remainder),
             novelty,
             remainder.of_slope(view),

@@ -25,13 +25,8 @@ INPUTS: dict[Group, tuple[str, ...]] = {
         *("thd", "noise", "steady_size", "steady_skewness", "steady_kurtosis", "steady_focus"),
         *("slope_ratio", "slope_skewness", "slope_kurtosis", "slope_contrast"),
         *("edge_ratio", "edge_skewness", "edge_kurtosis", "edge_contrast", "edge_balance"),
-        *(
-            "detail_skewness",
-            "detail_kurtosis",
-            "detail_contrast",
-            "steady_period",
-            "steady_rebound",
-        ),
+        *("detail_skewness", "detail_kurtosis", "detail_contrast"),
+        *("steady_period", "steady_rebound"),
         *("residual_ratio", "residual_kurtosis", "change_ratio", "edge_size"),
     ),
     "modulation": (
@@ -41,7 +36,7 @@ INPUTS: dict[Group, tuple[str, ...]] = {
 }
 WEIGHTS: dict[Group, dict[str, float]] = {
     "transient": {"impulsive": 1.25, "oscillatory": 1.7, "phase_jump": 1.5},
-    "shape": {"harmonics": 1.6, "oscillatory": 1.6, "healthy": 4.5},
+    "shape": {"harmonics": 1.6, "oscillatory": 1.6, "unknown": 2, "healthy": 4.5},
     "modulation": {"flicker": 1.3},
 }
 """Of a class's examples, where it is not 1. A short ring lies between several other classes, and

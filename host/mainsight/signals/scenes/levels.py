@@ -39,6 +39,8 @@ def _steps(rng: Generator, scene: Scene) -> None:
     turns = scene.supply.turns + inside * rng.choice([0, rng.uniform(-5, 5) / 360])
     scene.supply = replace(scene.supply, turns=turns).scaled(1 + change * inside)
     scene.truths.append(Truth("level", "", *span))
+    if abs(change) < 0.17 and span[1] - span[0] < 0.08:  # it is flicker only if it comes again
+        scene.doubt("modulation", *span)
 
 
 def _stages(rng: Generator, scene: Scene) -> None:
