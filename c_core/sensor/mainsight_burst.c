@@ -13,7 +13,8 @@
 #define NOISE_HALVES 9
 #define CHUNK 32
 #define JITTER_REACH (6 * REACH) /* about 8 degrees */
-#define JITTER_HALVES UINT8_MAX  /* for which an edge that has moved is remembered */
+#define NEAR_PEAK (4 * REACH)
+#define JITTER_HALVES UINT8_MAX /* for which an edge that has moved is remembered */
 
 /* The analyser cannot see that the tracker keeps a half cycle within its capacity, and never empty.
  * NOLINTBEGIN(clang-analyzer-core.*,clang-analyzer-security.ArrayBound) */
@@ -171,6 +172,25 @@ static MAINSIGHT_NOINLINE bool is_moved_edge(const mainsight_remainder_t *remain
     return true;
 }
 
+/* Whether the wave around that peak is an earlier cycle's, a few samples early or late. A spike
+ * that is only near an edge is not. */
+static MAINSIGHT_NOINLINE bool is_shifted(const mainsight_remainder_t *remainder,
+                                          const int16_t *novelty, int count, int peak_at) {
+    const int first = (int)mainsight_max(peak_at - NEAR_PEAK, 0);
+    const int length = (int)mainsight_min(peak_at + NEAR_PEAK + 1, count) - first;
+    const int16_t *const wave = mainsight_remainder_latest(remainder) - WINDOW + first;
+    int16_t rest[2 * NEAR_PEAK + 1];
+    for (int shift = REACH - JITTER_REACH; shift < JITTER_REACH; shift += 2 * REACH) {
+        find_novelty(wave, wave - remainder->one + shift, wave - remainder->two + shift, rest,
+                     length);
+        const int32_t left = mainsight_abs(rest[mainsight_index_of_peak(rest, length)]);
+        if (3 * left < mainsight_abs(novelty[peak_at])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Notes that an edge has moved. One that does may be a transient beside it, and can be seen in
  * three half cycles. Edges that move again after that are a drive's, unless a step in the level is
  * the cause. Returns whether they are. */
@@ -225,7 +245,8 @@ void mainsight_burst_measure(mainsight_t *sensor, uint16_t unsteady_peak) {
         half->strength = (uint16_t)(strength - (peak_at < count - WINDOW / 2 ? 0 : strength / 8));
         half->novelty_rms = novelty.rms;
         history->bursts[MAINSIGHT_HINDSIGHT].novelty = novelty;
-        describe(sensor, view, count, peak_at, moved);
+        describe(sensor, view, count, peak_at,
+                 moved && is_shifted(remainder, view, count, peak_at));
     }
 }
 

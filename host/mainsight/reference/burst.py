@@ -117,7 +117,8 @@ class BurstFinder:
         moved = self._is_moved_edge(view)
         if moved and self._is_jitter(halves):
             return Burst(slip)
-        return self._described(view, novelty, max(self._root_energy(novelty), slip), moved)
+        strength = max(self._root_energy(novelty), slip)
+        return self._described(view, novelty, strength, moved and self._is_shifted(view))
 
     def _root_energy(self, novelty: Moments) -> float:
         energy: float = self.math.shift(novelty.rms * self._remainder.sizes.root_of_view_window, 4)
@@ -142,6 +143,17 @@ class BurstFinder:
         wave = remainder.latest(window)
         beyond = np.abs(wave - np.clip(wave, lowest, highest))[np.abs(view) > visible]
         return bool(steepest >= m.divide(visible * 3, 4) and (beyond <= visible).all())
+
+    def _is_shifted(self, view: Array) -> bool:
+        """Whether the wave around the peak is an earlier cycle's, a few samples early or late."""
+        remainder, at = self._remainder, int(np.abs(view).argmax())
+        step = remainder.sizes.phase_reach
+        near = slice(max(at - 4 * step, 0), at + 4 * step + 1)
+        rests = (
+            self._outside(0, remainder.one - shift, remainder.two - shift)[near]
+            for shift in range(-5 * step, 6 * step, 2 * step)
+        )
+        return any(3 * np.abs(rest).max() < abs(view[at]) for rest in rests)
 
     def _is_jitter(self, halves: Sequence[Half]) -> bool:
         """Notes that an edge has moved, and tells whether another did before."""
