@@ -74,7 +74,7 @@ BURST_FEATURES = {
     "filtered_ratio": "that, over its variance before",
     "filtered_skewness": "its skewness after the filter, either way",
     "filtered_kurtosis": "its kurtosis after the filter",
-    "cover": "the span of the earlier cycles at its place, over its peak; less unless an edge moved",
+    "cover": "the span of the earlier cycles there, over its peak; less unless an edge moved",
     "passed": "the share of it that the next cycle lacked too",
     "remains": "the share of it that stayed as distortion",
     "earlier": "the novelty of the two cycles before, over its own",
