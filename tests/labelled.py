@@ -38,6 +38,7 @@ def novel(rng, kind, line_hz=50, seconds=1.6):
         "motor start": lambda: -rng.uniform(0.2, 0.26) * mains * on * np.exp(-after / 1.5),
         "capacitor": lambda: rng.uniform(0.4, 0.5) * tone(580, 620) * np.exp(-after / 0.012),
         "tick": lambda: rng.uniform(0.09, 0.11) * (since > 0) * (since < 3e-4),
+        "faint tick": lambda: rng.uniform(0.07, 0.08) * (since > 0) * (since < 3e-4),
     }[kind]()
     return mains + added + supply.noise
 

@@ -16,11 +16,12 @@ from tests.meter.supplies import clock
 _STATE_BYTES = 1 << 14
 
 
-def steady(model, seconds, turns=0):
-    """Healthy mains: a little off frequency, with a THD of 3 % and 55 dB SNR."""
+def steady(model, seconds, turns=0, snr_db=55):
+    """Healthy mains: a little off frequency, with a THD of 3 %."""
     angle = 2 * np.pi * (1.002 * model.line_hz * clock(seconds, model.rate_hz) - turns)
     wave = np.sin(angle) + 0.025 * np.sin(5 * angle) + 0.017 * np.sin(7 * angle)
-    return ideal_codes(wave + np.random.default_rng(0).normal(0, 0.00126, wave.size), 12)
+    noise = np.random.default_rng(0).normal(0, 10 ** (-snr_db / 20) / np.sqrt(2), wave.size)
+    return ideal_codes(wave + noise, 12)
 
 
 def hostile(healthy):
@@ -87,7 +88,10 @@ def figures(model, compiler, signals):
     )
     sensor = [[small.sensor(codes) for codes in group] for group in signals.values()]
     instructions, cycles = pipeline_work(large, signals)
-    settled = small.sensor(steady(model, 0.9))[-2 * model.window_samples // BLOCK :]
+    settled, noisy = (
+        small.sensor(steady(model, 0.9, snr_db=snr_db))[-2 * model.window_samples // BLOCK :]
+        for snr_db in (55, 30)
+    )
     (healthy,) = synthetic(model)["healthy"]
     found = {
         "M0+ pipeline, instructions": pipeline_work(small, signals)[0],
@@ -95,6 +99,7 @@ def figures(model, compiler, signals):
         "M4 pipeline, cycles": cycles,
         "M0+ sensor, instructions": mean(sensor)[0],
         "M0+ sensor, steady": settled[:, 0].mean(),
+        "M0+ sensor, noisy": noisy[:, 0].mean(),
         "M0+ sensor, worst block": max(work[:, 0].max() for group in sensor for work in group),
         "M0+ sensor, worst hostile block": max(
             small.sensor(x)[:, 0].max() for x in hostile(healthy)

@@ -102,6 +102,7 @@ def test_a_short_table_says_what_it_left_out(cli, site):
 
 def test_gaps_are_listed_with_their_causes_and_counts(cli, site):
     assert listed(cli, site, "--gaps", key="lost_events") == [2, 0]
+    assert listed(cli, site, "--gaps", "--last", 1, key="lost_events") == [0]
     assert listed(cli, site, "--gaps", "--since", "1h", key="cause") == ["unheard"]
     assert "100.0 s  2 " in cli("events", site, "--gaps").out
 

@@ -97,7 +97,12 @@ def test_a_waveform_replayed_with_its_level_gives_the_event_again(board, link):
     event = link.event(1)
     (piece,) = event_waveforms(link, event)
     (again,) = Sensor(MODEL, event.level, position=piece.start).process(piece.codes).events
-    assert again.tolist() == pytest.approx(row(event, EVENT_FIELDS, MODEL), rel=0.01, abs=10)
+    got, wanted = (
+        dict(zip(EVENT_FIELDS, values, strict=True))
+        for values in (again.tolist(), row(event, EVENT_FIELDS, MODEL))
+    )
+    assert got.pop("jump") == pytest.approx(wanted.pop("jump"), abs=50)  # half a degree
+    assert got == pytest.approx(wanted, rel=0.01, abs=10)
 
 
 def test_a_long_event_is_announced_and_keeps_its_edges_its_extreme_and_a_bounded_trace(board, link):

@@ -47,6 +47,21 @@ def test_a_class_is_learned_from_twenty_examples(added, kind, least):
     assert evaluate(unseen, added.fit.model).accuracy >= least
 
 
+def test_a_new_input_moves_no_border_between_old_classes(tmp_path):
+    folder = labelled_folder(tmp_path, {"faint tick": 16, "healthy": 16}, seed=3)
+    model = add_classes(find_cases([folder]), Design()).fit.model
+    network, old = model.network("transient"), choose_model(None, 50).network("transient")
+    assert len(network.inputs) > len(old.inputs)
+    others = [neuron for neuron in network.neurons if neuron.label != "faint tick"]
+    assert {weight for n in others for weight in n.weights[len(old.inputs) :]} == {0}
+    time_s = np.arange(RATE_HZ) / RATE_HZ
+    jumps = [
+        case("phase_jump", np.sin(100 * np.pi * time_s + k + np.radians(11 + k) * (time_s > 0.5)))
+        for k in range(20)
+    ]
+    assert evaluate(jumps, model).accuracy == 1
+
+
 def test_a_class_joins_one_group_and_is_found_beside_the_others(added):
     model, rng = added.fit.model, np.random.default_rng(6)
     groups = {net.group: {neuron.label for neuron in net.neurons} for net in model.networks}

@@ -67,6 +67,7 @@ def train_lvq(
     weights: ArrayLike | None = None,
     start: tuple[Floats, Integers] | None = None,
     frozen: int = 0,
+    pinned: NDArray[np.bool_] | None = None,
     blur: float = 0,
     progress: Progress = silent,
 ) -> Classifier:
@@ -76,6 +77,7 @@ def train_lvq(
     gives neurons and their labels to go on from. `blur` is the deviation of noise that is added to
     points as they are drawn, which keeps borders from bending around single examples. The first
     `frozen` neurons of `start` stay put; if any do, so does the scale, and nothing is blurred.
+    `pinned` then has a row for each label: where its new neurons keep the first neuron's weights.
     """
     data, rng = as_points(points), np.random.default_rng(seed)
     classes = np.asarray(labels)
@@ -92,6 +94,7 @@ def train_lvq(
     trainer = (_Extender if frozen else _Trainer)(
         (data - centre) / spread, classes, mass, (initial - centre) / spread, names, frozen
     )
+    trainer.pinned = pinned
     schedule = zip(np.geomspace(*_STEEPNESS, _ROUNDS), np.geomspace(*_RATE, _ROUNDS), strict=True)
     for done, (steepness, rate) in enumerate(schedule):
         if 0 < done <= _GROWING_ROUNDS:
@@ -167,6 +170,7 @@ class _Trainer:
         self.labels, self.mass, self.names = labels, mass / mass.sum(), names
         self.scale = np.ones(points.shape[1], dtype=np.float32)
         self.frozen = frozen
+        self.pinned: NDArray[np.bool_] | None = None
         self._survey()
 
     def _match(self, points: NDArray[Any], labels: Integers) -> tuple[Integers, Floats]:
@@ -284,6 +288,7 @@ class _Extender(_Trainer):
     ) -> None:
         new, steps, masses = slice(self.frozen, None), _Adam(), masses.astype(np.float32)
         barred, neurons = self._barred(new), self.neurons[new]
+        pinned = False if self.pinned is None else self.pinned[self.names[new]]
         for batch, mass in zip(batches, masses, strict=True):
             points, old = self.points.take(batch, axis=0), self._nearest_frozen[1].take(batch, 1)
             scores = self._scores(points, self.labels.take(batch), new, barred)
@@ -293,6 +298,7 @@ class _Extender(_Trainer):
             own, rival = (scores == least[:, None]) * by_distance[:, None]
             pulls = own + rival
             neurons -= pace.rate * steps.step(pulls.sum(axis=1)[:, None] * neurons - pulls @ points)
+            np.copyto(neurons, self.neurons[0], where=pinned)
 
 
 def _nearest(distances: Floats) -> tuple[Integers, Floats]:

@@ -49,6 +49,7 @@ def extend_network(
     """`cases` has each recording's or event's examples. The recipe's neurons are the new ones."""
     rng, own = np.random.default_rng(recipe.seed), Examples.joined(cases)
     had = {"healthy", *(neuron.label for neuron in old.neurons)}
+    old_inputs = len(old.inputs)
     for label in sorted(set(own.labels) - had):
         old = _with_telling_inputs(old, own[own.labels == label], rehearsal, rng)
     points = points_of(old, own)
@@ -86,6 +87,8 @@ def extend_network(
         seeds = np.unique(spread_neurons(points[wrong & (own.labels == label)], share, rng), axis=0)
         start, start_names = np.vstack([start, seeds]), start_names + [label] * len(seeds)
     names = np.unique([*start_names, *labels])
+    # An old class's neuron that moved along a new input would win all that lies far out on it.
+    pinned = np.outer(np.isin(names, list(had)), np.arange(len(old.inputs)) >= old_inputs)
     layer = train_lvq(
         everything,
         np.searchsorted(names, labels),
@@ -94,6 +97,7 @@ def extend_network(
         weights=weights,
         start=(start, np.searchsorted(names, start_names)),
         frozen=len(old.neurons),
+        pinned=pinned,
         progress=progress,
     )
     network = _with_neurons(old, layer.final, names[layer.labels], everything, labels)

@@ -1,5 +1,5 @@
 import sys
-from collections import Counter
+from collections import Counter, deque
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated
@@ -36,7 +36,9 @@ def events(
     ] = None,
     gaps: Annotated[
         bool,
-        typer.Option("--gaps", help="List the gaps instead, by --device, --since and --until."),
+        typer.Option(
+            "--gaps", help="List the gaps instead, by --device, --since, --until and --last."
+        ),
     ] = False,
     each: Each = False,
     json: Json = False,
@@ -55,7 +57,7 @@ def events(
     chosen = filter_of(filters)
     with Store(store) as opened:
         if gaps:
-            _print_gaps(opened, chosen, json)
+            _print_gaps(opened, chosen, last, json)
         elif json:
             _print_lines(opened, chosen, last)
         else:
@@ -104,11 +106,11 @@ def _gap_times(gap: "Interval", undated: bool) -> tuple[str, str]:
     return by.local_time(gap.start), length
 
 
-def _print_gaps(store: "Store", chosen: "Filter", json: bool) -> None:
+def _print_gaps(store: "Store", chosen: "Filter", last: int | None, json: bool) -> None:
     from mainsight.store.records import CAUSES
     from mainsight.store.timeline import chosen_gaps
 
-    gaps = chosen_gaps(store, chosen)
+    gaps = deque(chosen_gaps(store, chosen), last)
     if json:
         for gap in gaps:
             print_json(gap)
