@@ -8,6 +8,7 @@ import sys
 import time
 from collections import Counter
 from contextlib import contextmanager
+from datetime import datetime
 from itertools import cycle, islice
 from pathlib import Path
 from urllib.parse import quote
@@ -213,6 +214,15 @@ def test_the_command_publishes_is_readable_meanwhile_and_stops_cleanly(rig, path
         assert service.process.wait() == 0
     lines = service.log.read_text().splitlines()
     assert lines[-1].endswith("site.db: 2.")
-    assert [json.loads(line) for line in lines if line.startswith("{")] == listed
-    wait_for(lambda: [body for topic, _, body in mosquitto.messages if "/event" in topic] == listed)
+
+    def published():
+        return [body for topic, _, body in mosquitto.messages if "/event" in topic]
+
+    wait_for(lambda: len(published()) == len(listed))
+    for told in published(), [json.loads(line) for line in lines if line.startswith("{")]:
+        for early, late in zip(told, listed, strict=True):
+            assert early | {"time": late["time"]} == late
+            # A later anchor of the clock may still move it a little.
+            moved = datetime.fromisoformat(early["time"]) - datetime.fromisoformat(late["time"])
+            assert abs(moved.total_seconds()) < 1
     assert not path.with_name("site.db-wal").exists()
