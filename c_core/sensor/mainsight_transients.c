@@ -208,7 +208,7 @@ static bool is_new_jump(const mainsight_t *sensor, uint64_t time) {
                        machine->run.event.jump != MAINSIGHT_NO_JUMP &&
                        time < mainsight_run_stop(&machine->run) + (uint64_t)3 * FRAME / 2;
     return time - sensor->origin >= FRAME / 2 && !again &&
-           !mainsight_levels_near_edge(&sensor->levels, MAINSIGHT_HINDSIGHT + 2);
+           !mainsight_levels_near_edge(&sensor->levels, MAINSIGHT_HINDSIGHT + 3);
 }
 
 /* A class of the user's may be a noise that comes in gusts. A burst is one of those if it is near

@@ -99,6 +99,12 @@ def test_real_faults_give_the_sags_and_swells_of_their_index(shared):
             assert abs(past) < 0.03 or reported == (past > 0), row
 
 
+def test_the_phase_that_settles_after_a_real_fault_begins_is_no_jump(shared):
+    for name in "event036.wav", "event038.wav":
+        events = events_in(shared / "recordings" / "distribution" / name)
+        assert "phase_jump" not in {event.type for event in events if event.channel == "ch3"}
+
+
 def test_the_recovery_from_a_transmission_fault_is_not_flicker(shared):
     paths = (shared / "recordings" / "transmission").glob("*.wav")
     types = {event.type for path in paths for event in events_in(path)}
