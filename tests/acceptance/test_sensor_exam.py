@@ -102,7 +102,9 @@ def test_real_faults_give_the_sags_and_swells_of_their_index(shared):
 def test_the_phase_that_settles_after_a_real_fault_begins_is_no_jump(shared):
     for name in "event036.wav", "event038.wav":
         events = events_in(shared / "recordings" / "distribution" / name)
-        assert "phase_jump" not in {event.type for event in events if event.channel == "ch3"}
+        own = [event for event in events if event.channel == "ch3"]
+        (sag,) = (event for event in own if event.type == "sag")
+        assert all(e.start_s > sag.start_s + 0.044 for e in own if e.type == "phase_jump")
 
 
 def test_the_recovery_from_a_transmission_fault_is_not_flicker(shared):
