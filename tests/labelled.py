@@ -36,6 +36,8 @@ def novel(rng, kind, line_hz=50, seconds=1.6):
         "arcing": lambda: rng.uniform(0.05, 0.1) * hiss() * on * (np.abs(mains) > 0.7),
         "half-wave load": lambda: -rng.uniform(0.08, 0.13) * np.maximum(mains, 0) ** 3 * on,
         "motor start": lambda: -rng.uniform(0.2, 0.26) * mains * on * np.exp(-after / 1.5),
+        "pump": lambda: -rng.uniform(0.18, 0.3) * mains * (since > 0) * np.exp(-after / 0.15),
+        "welder": lambda: -rng.uniform(0.04, 0.07) * mains * on * (after * 8 % 1 < 0.3),
         "capacitor": lambda: rng.uniform(0.4, 0.5) * tone(580, 620) * np.exp(-after / 0.012),
         "tick": lambda: rng.uniform(0.09, 0.11) * (since > 0) * (since < 3e-4),
         "faint tick": lambda: rng.uniform(0.07, 0.08) * (since > 0) * (since < 3e-4),

@@ -201,7 +201,7 @@ static void try_once(replay_drill_t *drill, bool burst) {
         mainsight_burst_measure(&sensor, moved(drill, sensor.history.noise));
         mainsight_levels_retract(&sensor.levels);
     } else {
-        mainsight_groups_finish(&sensor);
+        mainsight_groups_finish(&sensor, mainsight_flutters(&sensor));
     }
     mainsight_levels_judge(&sensor, rms);
     ADD_ALL(labels)

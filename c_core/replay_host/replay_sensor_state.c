@@ -107,6 +107,7 @@ static void add_burst(replay_sum_t *sum, const mainsight_burst_t *burst) {
     replay_add_moments(sum, &burst->slope);
     replay_add_moments(sum, &burst->filtered);
     ADD(burst->cover);
+    ADD(burst->unexplained);
     add_ring(sum, &burst->ring);
 }
 
@@ -160,6 +161,7 @@ static void add_history(replay_sum_t *sum, const mainsight_history_t *history) {
     replay_add_moments(sum, &history->views.slope);
     replay_add_moments(sum, &history->views.detail);
     add_ring(sum, &history->views.ring);
+    ADD(history->views.paired);
     ADD(history->views.change);
     ADD_EACH(add_burst, history->bursts)
     for (size_t row = 0; row < MAINSIGHT_CYCLE_VALUES; row++) {

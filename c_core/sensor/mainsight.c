@@ -358,6 +358,7 @@ static void finish_groups(mainsight_t *sensor) {
         mainsight_groups_judge_frame(sensor, labels);
     }
     mainsight_levels_finish(sensor);
+    const bool flutters = mainsight_flutters(sensor);
     /* The last transients are judged as if the last cycle had gone on without them. During a
      * steady condition, what is new in that cycle is more likely the condition's own end. */
     const bool steady =
@@ -371,7 +372,7 @@ static void finish_groups(mainsight_t *sensor) {
         sensor->levels.edges <<= 1; /* wraps */
         mainsight_transients_judge(sensor);
     }
-    mainsight_groups_finish(sensor);
+    mainsight_groups_finish(sensor, flutters);
     mainsight_window_release(sensor);
 }
 

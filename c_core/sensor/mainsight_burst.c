@@ -92,7 +92,7 @@ static void size_up(mainsight_t *sensor, const int16_t *wave, const int16_t *nov
     half->last = (uint16_t)(sensor->position - (unsigned)(count - last));   /* wraps */
 }
 
-static void describe(mainsight_t *sensor, int16_t *view, int count, int peak_at, bool moved) {
+static void describe(mainsight_t *sensor, int16_t *view, int count, int peak_at) {
     mainsight_burst_t *const burst = &sensor->history.bursts[MAINSIGHT_HINDSIGHT];
     const mainsight_remainder_t *const remainder = &sensor->remainder;
     const mainsight_level_t *const level = &sensor->settings.level;
@@ -100,7 +100,7 @@ static void describe(mainsight_t *sensor, int16_t *view, int count, int peak_at,
     const int16_t *const one = wave - remainder->one;
     const int16_t *const two = wave - remainder->two;
     const range_t cover = range_around(one + peak_at, two + peak_at, 3 * REACH);
-    burst->cover = mainsight_level_pu_q12(level, cover.highest - cover.lowest, moved ? 0 : 2);
+    burst->cover = mainsight_level_pu_q12(level, cover.highest - cover.lowest, 0);
     size_up(sensor, wave, view, count, peak_at);
 
     int16_t other[MAINSIGHT_VIEW_CAPACITY];
@@ -150,45 +150,26 @@ static bool is_loud(const mainsight_history_t *history, const mainsight_moments_
            (mainsight_max(novelty->up, novelty->down) > high || energy > enough);
 }
 
-/* Whether the earlier cycles had a steep edge near the peak of what is new, and had all of that a
- * few samples away. */
-static MAINSIGHT_NOINLINE bool is_moved_edge(const mainsight_remainder_t *remainder,
-                                             const int16_t *novelty, int count, int peak_at) {
-    const int16_t *wave = mainsight_remainder_latest(remainder) - WINDOW;
+/* What is left of the novelty's peak if a steep edge of the earlier cycles may have come a few
+ * samples early or late. That explains an edge that has moved, but not a spike that is near one. */
+static MAINSIGHT_NOINLINE int32_t unexplained_peak(const mainsight_remainder_t *remainder,
+                                                   const int16_t *novelty, int count, int peak_at) {
+    const int16_t *const wave = mainsight_remainder_latest(remainder) - WINDOW;
     const int16_t *const near = wave + peak_at - remainder->one - JITTER_REACH;
-    const int32_t visible = mainsight_abs(novelty[peak_at]) / 2;
-    if (mainsight_largest_gap(near, near + REACH, 2 * JITTER_REACH) < visible * 3 / 4) {
-        return false;
+    int32_t least = mainsight_abs(novelty[peak_at]);
+    if (8 * mainsight_largest_gap(near, near + REACH, 2 * JITTER_REACH) < 3 * least) {
+        return least;
     }
-    for (int i = 0; i < count; i++, wave++) {
-        if (mainsight_abs(novelty[i]) > visible) {
-            const range_t range =
-                range_around(wave - remainder->one, wave - remainder->two, JITTER_REACH);
-            if (*wave > range.highest + visible || *wave < range.lowest - visible) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
-/* Whether the wave around that peak is an earlier cycle's, a few samples early or late. A spike
- * that is only near an edge is not. */
-static MAINSIGHT_NOINLINE bool is_shifted(const mainsight_remainder_t *remainder,
-                                          const int16_t *novelty, int count, int peak_at) {
     const int first = (int)mainsight_max(peak_at - NEAR_PEAK, 0);
     const int length = (int)mainsight_min(peak_at + NEAR_PEAK + 1, count) - first;
-    const int16_t *const wave = mainsight_remainder_latest(remainder) - WINDOW + first;
+    const int16_t *const at = wave + first;
     int16_t rest[2 * NEAR_PEAK + 1];
     for (int shift = REACH - JITTER_REACH; shift < JITTER_REACH; shift += 2 * REACH) {
-        find_novelty(wave, wave - remainder->one + shift, wave - remainder->two + shift, rest,
-                     length);
-        const int32_t left = mainsight_abs(rest[mainsight_index_of_peak(rest, length)]);
-        if (3 * left < mainsight_abs(novelty[peak_at])) {
-            return true;
-        }
+        find_novelty(at, at - remainder->one + shift, at - remainder->two + shift, rest, length);
+        const mainsight_peaks_t left = mainsight_peaks(rest, length);
+        least = mainsight_min(least, mainsight_max(left.up, left.down));
     }
-    return false;
+    return least;
 }
 
 /* Notes that an edge has moved. One that does may be a transient beside it, and can be seen in
@@ -238,15 +219,17 @@ void mainsight_burst_measure(mainsight_t *sensor, uint16_t unsteady_peak) {
         return;
     }
     const int peak_at = mainsight_index_of_peak(view, count);
-    const bool moved = is_moved_edge(remainder, view, count, peak_at);
+    const int32_t unexplained = unexplained_peak(remainder, view, count, peak_at);
+    const bool moved = 3 * unexplained < mainsight_abs(view[peak_at]);
     if (!moved || !is_jitter(history)) {
         /* The next half cycle has a better view of what comes at the end of this one. */
         const int32_t strength = mainsight_max(root_energy(novelty.rms), slip);
         half->strength = (uint16_t)(strength - (peak_at < count - WINDOW / 2 ? 0 : strength / 8));
         half->novelty_rms = novelty.rms;
-        history->bursts[MAINSIGHT_HINDSIGHT].novelty = novelty;
-        describe(sensor, view, count, peak_at,
-                 moved && is_shifted(remainder, view, count, peak_at));
+        mainsight_burst_t *const burst = &history->bursts[MAINSIGHT_HINDSIGHT];
+        burst->novelty = novelty;
+        burst->unexplained = mainsight_level_pu_q12(level, unexplained, 0);
+        describe(sensor, view, count, peak_at);
     }
 }
 

@@ -17,7 +17,7 @@ mainsight_reading_t mainsight_read_window(const mainsight_t *sensor, mainsight_g
 bool mainsight_is_uneven(const mainsight_half_t *halves);
 
 /* Whether Urms(1/2) makes just one brief swing in the window, as in a dip. */
-bool mainsight_swings_once(const mainsight_half_t *halves);
+bool mainsight_swings_once(const mainsight_history_t *history);
 
 /* The position of a sample in the recent past, from its low 16 bits. */
 uint64_t mainsight_recent(const mainsight_t *sensor, uint16_t low_bits);
@@ -100,16 +100,17 @@ void mainsight_levels_judge(mainsight_t *sensor, uint32_t rms);
 /* Gives the level network's verdict to the event that it is about. Returns whether there is one. */
 bool mainsight_levels_name(mainsight_t *sensor, uint16_t label);
 
+/* The `edges` of the level event that has just ended, if it was so brief and so slight that a phase
+ * jump alone could have made it; else 0. */
+uint32_t mainsight_levels_faint_edges(const mainsight_t *sensor);
+
+/* Forgets that event, if there is one. */
+void mainsight_levels_drop_faint(mainsight_t *sensor);
+
 /* Forgets a sag that has just begun, because it was the level that was wrong. */
 void mainsight_levels_retract(mainsight_levels_t *levels);
 
 void mainsight_levels_finish(mainsight_t *sensor);
-
-/* Whether a level event began or ended within about a cycle of the half cycle that was `age` ago.
- */
-static inline bool mainsight_levels_near_edge(const mainsight_levels_t *levels, int age) {
-    return (levels->edges << 3 >> age & 0x1F) != 0; /* wraps */
-}
 
 /* After each half cycle. */
 void mainsight_transients_judge(mainsight_t *sensor);
@@ -122,7 +123,12 @@ void mainsight_transients_finish(mainsight_t *sensor);
 /* Gives the label of each group of conditions. */
 void mainsight_groups_judge_frame(mainsight_t *sensor, uint16_t labels[MAINSIGHT_GROUPS]);
 
-void mainsight_groups_finish(mainsight_t *sensor);
+/* Whether Urms(1/2) swings more often in the window than a dip, or a level event in it, explains.
+ */
+bool mainsight_flutters(const mainsight_t *sensor);
+
+/* `flutters` is that of the data's last window. */
+void mainsight_groups_finish(mainsight_t *sensor, bool flutters);
 
 /* Whether the window is spoiled by a clipped fundamental, or by a frequency that is not tracked. */
 bool mainsight_is_misled(const mainsight_t *sensor);

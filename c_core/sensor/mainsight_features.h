@@ -30,11 +30,14 @@ static inline int32_t mainsight_peak_of(const mainsight_moments_t *view) {
     return mainsight_max(view->up, view->down);
 }
 
-/* The RMS that the distortion has gained, or lost, from the cycles before `half` to those after. */
-int32_t mainsight_lasting_distortion(const mainsight_half_t *half);
+/* The RMS of what has come or gone since before `half`, at both of two later half cycles. */
+int32_t mainsight_added_distortion(const mainsight_half_t *half, int sooner, int later);
+
+/* How much of a peak in `half` may be the shape, moved by a change of the level. */
+int32_t mainsight_rescaled_peak(const mainsight_half_t *half);
 
 /* How much more each half cycle differs from the steady wave after a burst than before it, as at
- * the onset of a tone or a noise. */
+ * the onset of a tone or a noise. It is 0 if that dies away, as a long ring does. */
 int32_t mainsight_lasting_unsteadiness(const mainsight_half_t *half);
 
 /* The latest cycle, in Q12 pu. `shape` is that of the half with the stronger edges. */
@@ -64,9 +67,16 @@ typedef struct {
     mainsight_moments_t drift;    /* of its change over two cycles */
     int32_t median_swing;         /* the median of that distance */
     int32_t fast_step, slow_step; /* the lower quartile of its changes over a half and two cycles */
+    int32_t trend;                /* its change in the latest cycle */
     int32_t reversal; /* the lesser of the sums of its rises and its falls, each capped */
 } mainsight_swings_t;
 
 mainsight_swings_t mainsight_measure_swings(const mainsight_half_t *halves);
+
+/* What the least flicker swings by, in Q12 pu. */
+#define MAINSIGHT_LEAST_SWING MAINSIGHT_PER_MILLE(20)
+
+/* How many times Urms(1/2) goes up or down in the window by over `least`, each the other way. */
+int mainsight_count_swings(const mainsight_half_t *halves, int32_t least);
 
 #endif

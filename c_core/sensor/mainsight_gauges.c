@@ -38,8 +38,13 @@ static int32_t phasor_step(int32_t before, int32_t after, int32_t jump) {
 }
 
 /* The lesser of two estimates reads low in noise. The one over the most cycles does not, but
- * another jump may lie in those. */
+ * another jump may lie in those. A step in the level spoils both. */
 static int32_t settled_jump(const mainsight_half_t *half, int32_t period) {
+    const bool stepped = mainsight_abs((int32_t)half[-8].rms - half[-2].rms) * 10 > half[-2].rms;
+    const int32_t step = stepped ? mainsight_clean_step(half, period) : 0;
+    if (step != 0) {
+        return step;
+    }
     const int32_t least = mainsight_lasting_jump(half, period);
     const int32_t longest = mainsight_phase_jump(half + 3, period);
     return mainsight_abs(mainsight_wrap(longest - least, 36000)) < 400 ? longest : least;
@@ -129,24 +134,22 @@ bool mainsight_is_uneven(const mainsight_half_t *halves) {
     return 3 * spread(halves, HALVES) > 8 * calmer;
 }
 
-bool mainsight_swings_once(const mainsight_half_t *halves) {
+bool mainsight_swings_once(const mainsight_history_t *history) {
+    const mainsight_half_t *const halves = history->halves;
     int32_t lowest = halves[0].rms;
     int32_t highest = lowest;
     for (size_t i = 1; i < HALVES; i++) {
         lowest = mainsight_min(lowest, halves[i].rms);
         highest = mainsight_max(highest, halves[i].rms);
     }
-    const int32_t middle = (lowest + highest) / 2;
-    const int32_t near = (highest - lowest) / 6;
-    int crossings = 0;
-    int low = 0;
-    int high = 0;
-    for (size_t i = 1; i < HALVES; i++) {
-        crossings += (halves[i].rms > middle) != (halves[i - 1].rms > middle);
-        low += halves[i].rms < lowest + near;
-        high += halves[i].rms > highest - near;
+    /* A sine changes by so little in a fifth of its cycles at most. Noise alone moves Urms(1/2) by
+     * an eighth of its own deviation in one. */
+    const int32_t little = (highest - lowest) / 12 + history->noise / 6;
+    int still = 0;
+    for (size_t i = 2; i < HALVES; i++) {
+        still += mainsight_abs((int32_t)halves[i].rms - halves[i - 2].rms) < little;
     }
-    return crossings <= 2 && mainsight_max(low, high) > FRAMES;
+    return still >= FRAMES - 1 && mainsight_count_swings(halves, (highest - lowest) / 2) <= 2;
 }
 
 /* The largest novelty if it stands out from the rest of the window, else 0. */

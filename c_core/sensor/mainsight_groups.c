@@ -14,6 +14,9 @@
 /* Cycles from a change of shape to the end of the first cycle with the new verdict. */
 #define SHAPE_LAG (MAINSIGHT_SHAPE_CYCLES / 2 + 2)
 
+/* Of Urms(1/2) in a level event with an overshoot, or a second stage. */
+#define MOST_SWINGS_OF_FAULT 3
+
 /* A frequency must be off for this long. The tracker needs part of a second to see it. */
 #define FREQUENCY_VOTES (MAINSIGHT_LINE_HZ * 4 / 5)
 
@@ -85,7 +88,7 @@ static uint8_t doubt_of(const mainsight_history_t *history, mainsight_gauge_t ga
         return edges ? MAINSIGHT_ROUGH : MAINSIGHT_CLEAN;
     }
     const bool uneven = mainsight_is_uneven(history->halves);
-    if ((edges && uneven) || mainsight_swings_once(history->halves)) {
+    if ((edges && uneven) || mainsight_swings_once(history)) {
         return MAINSIGHT_ROUGH;
     }
     return edges || uneven ? MAINSIGHT_UNEVEN : MAINSIGHT_CLEAN;
@@ -209,11 +212,23 @@ void mainsight_groups_judge_frame(mainsight_t *sensor, uint16_t labels[MAINSIGHT
 
 /* ---- The end of the data */
 
+/* A fault that arcs swings too. So a level event is looked past only in a capture that is too short
+ * to show anything else. */
+bool mainsight_flutters(const mainsight_t *sensor) {
+    const mainsight_history_t *const history = &sensor->history;
+    if (sensor->levels.edges == 0) {
+        return !mainsight_swings_once(history);
+    }
+    const int32_t least = MAINSIGHT_LEAST_SWING + history->noise / 3;
+    return sensor->position - sensor->origin <= MAINSIGHT_WINDOW_SAMPLES + (uint64_t)3 * FRAME &&
+           mainsight_count_swings(history->halves, least) > MOST_SWINGS_OF_FAULT;
+}
+
 /* A condition that is there as the data or the mains ends gets the votes that it was sure of. The
  * shape's medians lag by two cycles, and a transient stays in a whole window's view. A capture that
  * is little more than a window long has had its only full view of the modulation. */
-static bool was_cut_short(const mainsight_t *sensor, const mainsight_machine_t *machine,
-                          mainsight_group_t group) {
+static bool was_cut_short(const mainsight_t *sensor, mainsight_group_t group, bool flutters) {
+    const mainsight_machine_t *const machine = &sensor->machines[group - 1];
     /* Wraps: `heard` is a time in 32 bits. */
     if (group == MAINSIGHT_GROUP_FREQUENCY || machine->heard != (uint32_t)sensor->position) {
         return false;
@@ -226,17 +241,16 @@ static bool was_cut_short(const mainsight_t *sensor, const mainsight_machine_t *
         /* A shape that comes or goes moves the RMS too. */
         const mainsight_run_t *const shape = &sensor->machines[MAINSIGHT_GROUP_SHAPE - 1].run;
         const bool passing = shape->announced && shape->event.length + FRAME < whole;
-        return viewed > whole && sensor->levels.edges == 0 && !passing &&
-               machine->doubt != MAINSIGHT_ROUGH;
+        return viewed > whole && !passing && flutters;
     }
     return machine->votes + MAINSIGHT_SHAPE_CYCLES / 2 >=
                mainsight_rule_of(network, event->label).votes ||
            (network->sees_edges && event->length < FRAME);
 }
 
-void mainsight_groups_finish(mainsight_t *sensor) {
-    const mainsight_machine_t *const shape = mainsight_machine_of(sensor, MAINSIGHT_GROUP_SHAPE);
-    if (shape->state != MAINSIGHT_RISING || !was_cut_short(sensor, shape, MAINSIGHT_GROUP_SHAPE)) {
+void mainsight_groups_finish(mainsight_t *sensor, bool flutters) {
+    if (mainsight_machine_of(sensor, MAINSIGHT_GROUP_SHAPE)->state != MAINSIGHT_RISING ||
+        !was_cut_short(sensor, MAINSIGHT_GROUP_SHAPE, flutters)) {
         mainsight_transients_finish(sensor);
     }
     for (int index = MAINSIGHT_GROUP_TRANSIENT; index < MAINSIGHT_GROUPS; index++) {
@@ -245,7 +259,7 @@ void mainsight_groups_finish(mainsight_t *sensor) {
         mainsight_run_t *const run = &machine->run;
         const bool rising = machine->state == MAINSIGHT_RISING;
         if (machine->state == MAINSIGHT_IDLE ||
-            (rising && !was_cut_short(sensor, machine, group))) {
+            (rising && !was_cut_short(sensor, group, flutters))) {
             machine->state = MAINSIGHT_IDLE;
             continue;
         }

@@ -17,7 +17,6 @@
 
 #define LOWEST_PHASE_RMS MAINSIGHT_PER_MILLE(100)
 #define MOST_BY_JUMP ((int32_t)MAINSIGHT_PU / 100 * 3)
-#define LEAST_SWAYING_JUMP 2000 /* 0.01 degree */
 #define LEAST_CHARGE MAINSIGHT_PER_MILLE(400)
 
 static uint64_t middle_of_cycle(const mainsight_t *sensor) {
@@ -75,18 +74,6 @@ static void measure_jump(const mainsight_t *sensor, mainsight_run_t *run, uint32
     const bool grows =
         jump != MAINSIGHT_NO_JUMP && mainsight_abs(jump) > mainsight_abs(run->event.jump);
     run->event.jump = (int16_t)(deepest || grows ? jump : run->event.jump);
-}
-
-/* A jump skips or repeats a part of the wave, which sways a cycle's RMS by up to a tenth. If that
- * has only just crossed a threshold, the jump is the event. */
-static bool is_only_a_jump(const mainsight_t *sensor, const mainsight_excursion_t *excursion) {
-    const mainsight_run_t *const run = &excursion->run;
-    if (run->event.length > 5 * FRAME / 4 ||
-        beyond(run, run->event.magnitude, excursion->threshold) > MOST_BY_JUMP) {
-        return false;
-    }
-    const int32_t jump = present_jump(sensor, run);
-    return jump != MAINSIGHT_NO_JUMP && mainsight_abs(jump) > LEAST_SWAYING_JUMP;
 }
 
 static void pop(mainsight_t *sensor) {
@@ -248,10 +235,6 @@ void mainsight_levels_judge(mainsight_t *sensor, uint32_t rms) {
     for (int i = levels->depth - 1; i >= 0; i--) {
         staying = follow(sensor, &levels->open[i], rms) ? i : staying;
     }
-    if (staying == 0 && levels->depth == 1 && is_only_a_jump(sensor, levels->open)) {
-        levels->depth = 0;
-        levels->edges &= ~UINT32_C(7);
-    }
     while (levels->depth > staying) {
         measure_jump(sensor, &levels->open[levels->depth - 1].run, rms);
         pop(sensor);
@@ -275,9 +258,31 @@ bool mainsight_levels_name(mainsight_t *sensor, uint16_t label) {
     mainsight_run_t *const run =
         levels->depth != 0 ? &levels->open[levels->depth - 1].run : &levels->ended;
     if (label == run->event.type || label == MAINSIGHT_HEALTHY || label > MAINSIGHT_SWELL) {
-        mainsight_run_vote(run, label, 1);
+        /* Every kind looks alike while only its first edge is in view. */
+        const uint64_t length = run->event.length;
+        const uint32_t seen =
+            length < MAINSIGHT_WINDOW_SAMPLES ? (uint32_t)length : MAINSIGHT_WINDOW_SAMPLES;
+        mainsight_run_vote(run, label, 1 + seen / (FRAME / 4));
     }
     return true;
+}
+
+uint32_t mainsight_levels_faint_edges(const mainsight_t *sensor) {
+    const mainsight_levels_t *const levels = &sensor->levels;
+    const mainsight_thresholds_t *const thresholds = &sensor->settings.thresholds;
+    const mainsight_run_t *const run = &levels->ended;
+    const uint32_t threshold =
+        run->event.type == MAINSIGHT_SWELL ? thresholds->swell : thresholds->sag;
+    const bool faint = levels->wake != 0 && levels->depth == 0 &&
+                       run->event.length <= 5 * FRAME / 4 &&
+                       beyond(run, run->event.magnitude, threshold) <= MOST_BY_JUMP;
+    return faint ? levels->edges & UINT32_C(7) << (WAKE - levels->wake) : 0;
+}
+
+void mainsight_levels_drop_faint(mainsight_t *sensor) {
+    const uint32_t edges = mainsight_levels_faint_edges(sensor);
+    sensor->levels.edges &= ~edges;
+    sensor->levels.wake = edges != 0 ? 0 : sensor->levels.wake;
 }
 
 void mainsight_levels_retract(mainsight_levels_t *levels) {

@@ -10,8 +10,10 @@
  *
  * Only a vote that begins an event needs the least size, so an event near that size does not
  * chatter. While the group is blind an event neither grows nor ends. When an event ends for a
- * rival, the rival's begins at once. */
+ * rival, the rival's begins at once. A rival that began about when the event did renames it. */
 #include "mainsight_events.h"
+
+#define SHORTEST_CONDITION ((uint64_t)(MAINSIGHT_SHAPE_CYCLES - 1) * MAINSIGHT_FRAME_SAMPLES)
 
 /* The event takes the class with the most weight behind it, and the largest of that class's
  * cleanest readings. */
@@ -92,7 +94,10 @@ static mainsight_state_t next_state(mainsight_t *sensor, mainsight_machine_t *ma
     }
     /* Wraps: `heard` is a time in 32 bits. */
     const bool overdue = (int32_t)((uint32_t)vote->time - machine->heard) >= (int32_t)vote->hold;
-    if (vote->kind == MAINSIGHT_VOTE_FOR && !(overdue && vote->count != 0)) {
+    const bool renames = vote->kind == MAINSIGHT_VOTE_RIVAL && state == MAINSIGHT_ACTIVE &&
+                         vote->reading.start < machine->run.event.start + SHORTEST_CONDITION;
+    machine->run.lead = renames ? 0 : machine->run.lead;
+    if ((vote->kind == MAINSIGHT_VOTE_FOR || renames) && !(overdue && vote->count != 0)) {
         take(machine, vote);
         return MAINSIGHT_ACTIVE;
     }

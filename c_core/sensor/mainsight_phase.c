@@ -36,12 +36,20 @@ int32_t mainsight_phase_jump(const mainsight_half_t *half, int32_t period) {
     return to_angle(cycle_gained(half, -6, 0, period) - before, period);
 }
 
+/* What three cycles would gain at the pace of the two from half[first]. A wrong frequency gains in
+ * both of those, and another jump does not. */
+static int32_t drift(const mainsight_half_t *half, int first, int32_t period) {
+    const int32_t one = cycle_gained(half, first, first + 2, period);
+    const int32_t other = cycle_gained(half, first + 2, first + 4, period);
+    return mainsight_lesser((one + other) * 3 / 2, 4 * mainsight_lesser(one, other));
+}
+
 /* A jump moves the harmonics too, and they are new for a whole cycle. So it may lie up to two half
  * cycles before its strongest burst. */
 int32_t mainsight_lasting_jump(const mainsight_half_t *half, int32_t period) {
     const int32_t across = cycle_gained(half, -4, 2, period);
-    const int32_t before = cycle_gained(half, -8, -4, period) * 3 / 2;
-    const int32_t after = cycle_gained(half, 2, 6, period) * 3 / 2;
+    const int32_t before = drift(half, -8, period);
+    const int32_t after = drift(half, 2, period);
     const int32_t one = mainsight_wrap(across - before, period);
     return to_angle(mainsight_lesser(one, one + mainsight_wrap(before - after, period)), period);
 }
@@ -57,6 +65,17 @@ int32_t mainsight_sudden_jump(const mainsight_half_t *half, int32_t period) {
         most = mainsight_max(most, mainsight_abs(to_angle(excess, period)));
     }
     return mainsight_min(most, mainsight_abs(mainsight_lasting_jump(half, period)));
+}
+
+int32_t mainsight_clean_step(const mainsight_half_t *half, int32_t period) {
+    const int32_t after = cycle_gained(half, 2, 6, period);
+    /* An offset that dies away moves the two crests of a cycle opposite ways. */
+    const int32_t across =
+        mainsight_lesser(gained(half, -2, 2, period), 2 * cycle_gained(half, -2, 2, period));
+    const int32_t step = mainsight_wrap(across - after, period);
+    const bool holds = mainsight_abs(after) * 4 < mainsight_abs(step) &&
+                       mainsight_abs((int32_t)half[3].rms - half[6].rms) * 32 < half[6].rms;
+    return holds && mainsight_abs(step) * 48 > period ? to_angle(step, period) : 0;
 }
 
 /* A jump spoils the lengths of two cycles at most, so the least of three changes is taken. */

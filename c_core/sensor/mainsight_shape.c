@@ -108,6 +108,26 @@ static void measure_edges(mainsight_t *sensor, const int16_t *steady, int16_t *v
     shape->depth = mainsight_level_pu_q12(level, peaks.down, 0);
 }
 
+/* A bridge commutates every sixth of a cycle, and only that tells a narrow notch that rings from a
+ * ring. Returns the highest peak that has another as high so far away. Overwrites `view`. */
+static MAINSIGHT_NOINLINE int32_t paired_peak(int16_t *view, int count) {
+    enum {
+        BLOCK = MAINSIGHT_EDGE_LAG,
+        APART = MAINSIGHT_FRAME_SAMPLES / 6 / BLOCK
+    };
+    int32_t highest = 0;
+    const int16_t *block = view;
+    for (int i = 0; count >= BLOCK; i++, block += BLOCK, count -= BLOCK) {
+        const mainsight_peaks_t peaks = mainsight_peaks(block, BLOCK);
+        view[i] = (int16_t)mainsight_max(peaks.up, peaks.down);
+        if (i > APART) {
+            const int32_t partner = mainsight_max(view[i - APART], view[i - APART - 1]);
+            highest = mainsight_max(highest, mainsight_min(view[i], partner));
+        }
+    }
+    return highest;
+}
+
 /* Overwrites `steady` too. */
 static void measure_views(mainsight_t *sensor, int16_t *steady, int16_t *view) {
     const mainsight_level_t *const level = &sensor->settings.level;
@@ -127,6 +147,7 @@ static void measure_views(mainsight_t *sensor, int16_t *steady, int16_t *view) {
         find_edges(steady, MAINSIGHT_SLOPE_LAG, view, view + count);
         face_outward(view, count, WINDOW + MAINSIGHT_SLOPE_LAG, positive);
         views->detail = mainsight_moments_at_peak(view, count, level);
+        views->paired = mainsight_level_pu_q12(level, paired_peak(view, count), 0);
     }
     if (MAINSIGHT_USES_SLOPE) {
         subtract(steady, steady - MAINSIGHT_SLOPE_LAG, view, view + count);

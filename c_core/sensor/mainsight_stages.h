@@ -210,6 +210,10 @@ int32_t mainsight_lasting_jump(const mainsight_half_t *half, int32_t period);
 /* The size of as much of that as came within two cycles. */
 int32_t mainsight_sudden_jump(const mainsight_half_t *half, int32_t period);
 
+/* The jump right at `half`, if it is over 7.5 degrees and then the phase and the level hold; else
+ * 0. It needs only one cycle before it. */
+int32_t mainsight_clean_step(const mainsight_half_t *half, int32_t period);
+
 /* ---- Rest */
 
 bool mainsight_shape_rests(const mainsight_t *sensor);

@@ -163,15 +163,15 @@ typedef struct {
 typedef struct {
     mainsight_moments_t steady, slope, detail;
     mainsight_ring_t ring; /* of the steady wave */
+    uint16_t paired;       /* the lesser of two peaks of the detail 60 degrees apart, Q12 pu */
     uint16_t change;       /* from the cycle before, as the deviation of a noise, in Q12 pu */
 } mainsight_views_t;
 
 /* Views of what the last two cycles lacked. All are 0 in a half cycle with nothing new. */
 typedef struct {
     mainsight_moments_t novelty, slope, filtered;
-    /* The span of the earlier cycles around the novelty's peak, in Q12 pu. It is a quarter of that
-     * unless the novelty may be an edge of theirs that has moved. */
-    uint16_t cover;
+    uint16_t cover;       /* the span of the earlier cycles around the novelty's peak, Q12 pu */
+    uint16_t unexplained; /* what is left of that peak if an edge of theirs may have moved */
     mainsight_ring_t ring;
 } mainsight_burst_t;
 

@@ -22,10 +22,10 @@ int16_t mainsight_relative(int32_t size, int32_t rms) {
 }
 
 /* Flicker moves the distortion too, but not at all of these times at once. */
-int32_t mainsight_lasting_distortion(const mainsight_half_t *half) {
+int32_t mainsight_added_distortion(const mainsight_half_t *half, int sooner, int later) {
     uint32_t least = UINT32_MAX;
     for (int i = 0; i < 4; i++) {
-        const uint32_t after = half[i < 2 ? 4 : 6].distortion;
+        const uint32_t after = half[i < 2 ? sooner : later].distortion;
         const uint32_t before = half[i % 2 == 0 ? -2 : -4].distortion;
         const uint32_t power =
             (after + before) * (after > before ? after - before : before - after);
@@ -34,7 +34,16 @@ int32_t mainsight_lasting_distortion(const mainsight_half_t *half) {
     return mainsight_sqrt(least);
 }
 
+int32_t mainsight_rescaled_peak(const mainsight_half_t *half) {
+    const int32_t change = mainsight_max(mainsight_abs((int32_t)half[0].rms - half[-2].rms),
+                                         mainsight_abs((int32_t)half[1].rms - half[-1].rms));
+    return (int32_t)half[-2].peak * mainsight_relative(change, half[-2].rms) >> 12;
+}
+
 int32_t mainsight_lasting_unsteadiness(const mainsight_half_t *half) {
+    if (3 * mainsight_added_distortion(half, 6, 6) < 2 * mainsight_added_distortion(half, 2, 2)) {
+        return 0;
+    }
     const int32_t sooner = mainsight_min(half[3].unsteady, half[4].unsteady);
     const int32_t later = mainsight_min(half[5].unsteady, half[6].unsteady);
     return mainsight_max(mainsight_min(sooner, later) - half[-3].unsteady, 0);
@@ -144,6 +153,25 @@ static int32_t reversal(const int16_t *changes, int count) {
     return mainsight_min(rises, falls);
 }
 
+int mainsight_count_swings(const mainsight_half_t *halves, int32_t least) {
+    int32_t lowest = halves[0].rms; /* since it last went down, and up */
+    int32_t highest = lowest;
+    int direction = 0;
+    int count = 0;
+    for (int i = 1; i < HALVES; i++) {
+        const int32_t rms = halves[i].rms;
+        lowest = mainsight_min(lowest, rms);
+        highest = mainsight_max(highest, rms);
+        const bool rises = direction <= 0 && rms - lowest > least;
+        if (rises || (direction >= 0 && highest - rms > least)) {
+            direction = rises ? 1 : -1;
+            lowest = highest = rms;
+            count++;
+        }
+    }
+    return count;
+}
+
 mainsight_swings_t mainsight_measure_swings(const mainsight_half_t *halves) {
     int16_t swings[HALVES];
     int16_t changes[HALVES];
@@ -156,6 +184,7 @@ mainsight_swings_t mainsight_measure_swings(const mainsight_half_t *halves) {
     for (int i = 0; i < HALVES; i++) {
         swings[i] = (int16_t)mainsight_clamp((halves[i].rms - median) * gain >> 11, 4095);
     }
+    found.trend = swings[HALVES - 1] - swings[HALVES - 3];
     found.reversal = reversal(changes, find_changes(swings, 2, changes));
     int count = find_changes(swings, 1, changes);
     found.fast_step = ranked_size(changes, count, count / 4);

@@ -11,6 +11,7 @@
 #define GROUP MAINSIGHT_GROUP_TRANSIENT
 #define NETWORK (&mainsight_networks[GROUP])
 #define FRAME MAINSIGHT_FRAME_SAMPLES
+#define LEAST_SWAYING_JUMP 2000 /* 0.01 degree */
 #define LEAST_TRAIN MAINSIGHT_PER_MILLE(140)
 #define LONGEST_TRAIN 20 /* half cycles, as are the rest */
 #define TRAIN_GAP 4
@@ -23,15 +24,20 @@ enum {
     EVERY_SECOND_CYCLE
 };
 
+/* Whether one of the level's `edges` is within about a cycle of the half cycle `age` ago. */
+static bool is_near(uint32_t edges, int age) {
+    return (edges << 3 >> age & 0x1F) != 0; /* wraps */
+}
+
 /* A transient at the edge of a level event is part of that event. So is one in the first cycle of
  * data that begins with a steady condition, which the warm-up may not have shown in full. */
-static bool is_apart(const mainsight_t *sensor, const mainsight_half_t *half) {
+static bool is_apart(const mainsight_t *sensor, const mainsight_half_t *half, uint32_t edges) {
     /* Wraps: times are kept in 16 bits. */
     const bool began_earlier = (uint16_t)(half[-1].last - half->first) < MAINSIGHT_HALF_CAPACITY;
     const bool at_onset = sensor->machines[MAINSIGHT_GROUP_SHAPE - 1].state != MAINSIGHT_IDLE &&
                           mainsight_recent(sensor, half->first) - sensor->origin < FRAME;
     return mainsight_is_alive(half - 2, half + 2) && !at_onset && !mainsight_is_misled(sensor) &&
-           !mainsight_levels_near_edge(&sensor->levels, MAINSIGHT_HINDSIGHT + began_earlier);
+           !is_near(edges, MAINSIGHT_HINDSIGHT + began_earlier);
 }
 
 /* Of the shape group's event, which must have begun. */
@@ -51,12 +57,14 @@ static bool is_explained(const mainsight_t *sensor, uint64_t time) {
 /* Noise adds to the highest of a ring's many peaks, and would make an event of a glitch. A ring
  * must also stand above a tone or a gust that begins with it. */
 static void read_burst(const mainsight_t *sensor, uint16_t label, mainsight_vote_t *vote) {
-    const mainsight_history_t *const history = &sensor->history;
+    const mainsight_half_t *const half = &sensor->history.halves[MAINSIGHT_JUDGED];
     vote->rule = mainsight_rule_of(NETWORK, label);
     if (vote->rule.gauge == MAINSIGHT_GAUGE_RING) {
-        mainsight_vote_require(vote, vote->rule.least_pu_q12 + (int32_t)history->noise * 5 / 4);
-        mainsight_vote_require(
-            vote, mainsight_lasting_unsteadiness(&history->halves[MAINSIGHT_JUDGED]) * 3 / 2);
+        /* By now a long ring has raised the latest measures of the noise. */
+        const int32_t noise = mainsight_max(sensor->history.slow_noise >> 4,
+                                            mainsight_max(half[-2].noise, half[-3].noise));
+        mainsight_vote_require(vote, vote->rule.least_pu_q12 + noise * 3 / 2);
+        mainsight_vote_require(vote, mainsight_lasting_unsteadiness(half) * 3 / 2);
     }
     vote->reading = mainsight_read_burst(sensor, (mainsight_gauge_t)vote->rule.gauge);
 }
@@ -158,7 +166,8 @@ static void hold_train(mainsight_t *sensor, const mainsight_half_t *half, mainsi
     const mainsight_half_t *const first = first_like(half);
     const int32_t peak = peak_of_repeat(first);
     /* By now the noise is that of a gust which began with this burst. */
-    const int32_t least = mainsight_max(LEAST_TRAIN, 5 * (int32_t)sensor->history.noise);
+    const int32_t least = mainsight_max(LEAST_TRAIN, 5 * (int32_t)sensor->history.noise) +
+                          mainsight_rescaled_peak(half);
     const bool sharp = half->novelty >= least && half->novelty / 7 > half->novelty_rms / 4;
     if (sharp && mainsight_max(first[-1].peak, first[0].peak) > peak &&
         mainsight_max(first[2].peak, first[3].peak) > peak) {
@@ -200,15 +209,37 @@ static void follow_train(mainsight_t *sensor, const mainsight_half_t *half) {
 /* ---- Bursts */
 
 /* A jump is from the phase before it, which at the very start is only the warm-up's. And where it
- * moves strong harmonics, one jump can give a second burst a cycle later, as can a level event's.
- */
-static bool is_new_jump(const mainsight_t *sensor, uint64_t time) {
+ * moves strong harmonics, one jump can give a second burst a cycle later. After a level event's
+ * edge the phase often swings for some cycles, so a jump there must be a clean step. */
+static bool is_new_jump(const mainsight_t *sensor, const mainsight_half_t *half, uint32_t edges) {
     const mainsight_machine_t *const machine = &sensor->machines[GROUP - 1];
+    const uint64_t time = mainsight_recent(sensor, half->first);
     const bool again = machine->state != MAINSIGHT_IDLE &&
                        machine->run.event.jump != MAINSIGHT_NO_JUMP &&
                        time < mainsight_run_stop(&machine->run) + (uint64_t)3 * FRAME / 2;
     return time - sensor->origin >= FRAME / 2 && !again &&
-           !mainsight_levels_near_edge(&sensor->levels, MAINSIGHT_HINDSIGHT + 3);
+           (!is_near(edges, MAINSIGHT_HINDSIGHT + 3) ||
+            mainsight_clean_step(half, mainsight_cycles_period(&sensor->cycles)) != 0);
+}
+
+/* A jump skips or repeats a part of the wave, which sways a cycle's RMS by up to a tenth. If that
+ * has only just crossed a threshold, and the jump is to be reported, the jump is the event. */
+static void explain_sway(mainsight_t *sensor, const mainsight_half_t *half) {
+    const uint32_t faint = mainsight_levels_faint_edges(sensor);
+    const uint32_t others = sensor->levels.edges & ~faint;
+    const uint16_t label = sensor->verdicts[GROUP].label;
+    if (!is_near(faint, MAINSIGHT_HINDSIGHT) || !mainsight_raises_events(label)) {
+        return;
+    }
+    mainsight_vote_t vote = no_vote(sensor);
+    read_burst(sensor, label, &vote);
+    const int32_t lasting =
+        mainsight_phase_jump(half + 4, mainsight_cycles_period(&sensor->cycles));
+    if (vote.rule.gauge == MAINSIGHT_GAUGE_JUMP && mainsight_vote_is_large(&vote) &&
+        mainsight_abs(lasting) > LEAST_SWAYING_JUMP && is_apart(sensor, half, others) &&
+        is_new_jump(sensor, half, others)) {
+        mainsight_levels_drop_faint(sensor);
+    }
 }
 
 /* A class of the user's may be a noise that comes in gusts. A burst is one of those if it is near
@@ -239,7 +270,7 @@ static void judge_burst(mainsight_t *sensor, const mainsight_half_t *half, mains
     const bool jump = vote->rule.gauge == MAINSIGHT_GAUGE_JUMP;
     const bool gust = half->novelty < size_of_gusts(sensor);
     if (mainsight_vote_is_large(vote) &&
-        (jump ? is_new_jump(sensor, vote->time) : fitted && !gust)) {
+        (jump ? is_new_jump(sensor, half, sensor->levels.edges) : fitted && !gust)) {
         vote->kind = MAINSIGHT_VOTE_FOR;
         if (vacant && !jump) {
             begin_train(sensor, half, vote, EVERY_SECOND_CYCLE, 0);
@@ -257,9 +288,10 @@ void mainsight_transients_judge(mainsight_t *sensor) {
     if (burst) {
         mainsight_features_of_burst(sensor, half, sensor->features);
         mainsight_classify(sensor, GROUP);
+        explain_sway(sensor, half);
     }
     mainsight_vote_t vote = no_vote(sensor);
-    if ((burst || train->spacing != 0) && is_apart(sensor, half)) {
+    if ((burst || train->spacing != 0) && is_apart(sensor, half, sensor->levels.edges)) {
         if (train->spacing != 0) {
             follow_train(sensor, half);
         }

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from pytest import approx
+from scipy import signal
 
 import mainsight
 from tests.sensor.mains import (
@@ -90,7 +91,9 @@ def test_flicker_that_crosses_the_thresholds_keeps_its_depth(depth):
     assert [e.magnitude_pu for e in events if e.type == "flicker"] == approx([depth], rel=0.1)
 
 
-@pytest.mark.parametrize(("hz", "duty"), [(5, 0.3), (7, 0.3), (7, 0.7), (12, 0.2), (12, 0.8)])
+@pytest.mark.parametrize(
+    ("hz", "duty"), [(5, 0.3), (6, 0.2), (7, 0.3), (7, 0.7), (12, 0.2), (12, 0.8)]
+)
 @pytest.mark.parametrize("drop", [0.07, 0.14])
 def test_a_pulsed_load_is_flicker(hz, duty, drop):
     assert types(events_of(SINE * (1.06 - drop * (T * hz % 1 < duty)))) == ["flicker"]
@@ -100,6 +103,55 @@ def test_a_pulsed_load_is_flicker(hz, duty, drop):
 def test_one_shallow_dip_is_no_flicker(length_s):
     for at_s, drop in (1.003, 0.03), (1.007, 0.08), (1.011, -0.05):
         assert events_of(SINE * (1 - drop * during(T, at_s, length_s))) == []
+
+
+def test_one_shallow_dip_is_no_flicker_in_noise():
+    dips = 1.03 - 0.06 * (T % 0.7123 > 0.64)
+    for seed in range(8):
+        assert sense(codes_of(SINE * dips, snr_db=20, seed=seed))[0] == [], seed
+
+
+@pytest.mark.parametrize("hz", [7, 12, 16])
+def test_flicker_makes_no_transients_of_an_inverters_steps(hz):
+    stepped = np.sign(SINE) * (np.abs(SINE) > 0.68)
+    wave = stepped / stepped.std() / np.sqrt(2) * (1 + 0.09 * sine(T, hz))
+    assert sorted(types(events_of(wave))) == ["flicker", "harmonics"]
+
+
+@pytest.mark.parametrize("decay_s", [0.04, 0.06])
+def test_a_small_ring_that_dies_slowly_is_one_ring(decay_s):
+    for hz in 420, 937, 1183, 1435, 1682, 2710:
+        assert types(events_of(SINE + ring(T, 1.004, 0.16, hz, decay_s))) == ["oscillatory"], hz
+
+
+def commutations(firing_deg, overlap_deg, share):
+    """What a six-pulse bridge adds to a voltage to neutral."""
+    degrees = 360 * 50 * T - firing_deg
+    others = (30, sine(T, 50, 2 * np.pi / 3)), (150, sine(T, 50, -2 * np.pi / 3))
+    return sum(share * (v - SINE) / 2 * ((degrees - at) % 180 < overlap_deg) for at, v in others)
+
+
+@pytest.mark.parametrize("firing_deg", [15, 20, 25, 30])
+@pytest.mark.parametrize("overlap_deg", [5, 17])
+def test_a_bridge_that_commutates_near_a_zero_makes_notches(firing_deg, overlap_deg):
+    wave = SINE + commutations(firing_deg, overlap_deg, 0.9)
+    assert types(events_of(wave / wave.std() / np.sqrt(2))) == ["notch"]
+
+
+@pytest.mark.parametrize("firing_deg", [25, 45, 65])
+@pytest.mark.parametrize("hz", [1600, 2400])
+def test_narrow_notches_that_ring_are_no_rings(firing_deg, hz):
+    turn = 2 * np.pi * hz
+    through_lc = signal.bilinear([turn**2], [1, 0.25 * turn, turn**2], 12_800)
+    wave = SINE + signal.lfilter(*through_lc, commutations(firing_deg, 4, 0.65))
+    assert types(events_of(wave)) == ["notch"]
+
+
+def test_harmonics_of_neighbouring_orders_are_no_ring():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        wave = SINE + sum(0.12 * sine(T, 50 * order, rng.uniform(0, 7)) for order in range(2, 6))
+        assert types(events_of(wave[:12_800])) == ["harmonics"]
 
 
 @pytest.mark.parametrize("phase", np.arange(6) * 1.1)

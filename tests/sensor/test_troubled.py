@@ -194,6 +194,43 @@ def test_a_jump_that_only_just_sways_the_rms_past_a_threshold_is_a_phase_jump(le
         assert (event.type, event.jump_deg) == ("phase_jump", approx(degrees, abs=1)), at_s
 
 
+def test_a_slight_crossing_is_kept_unless_a_jump_is_reported_for_it():
+    rng, time_s, crossings = np.random.default_rng(0), clock(1), 0
+    for _ in range(150):
+        inside = during(time_s, rng.uniform(0.5, 0.52), rng.uniform(0.01, 0.03))
+        fault = rng.choice([0.86, 1.14]) * sine(time_s, 50, rng.choice([-0.6, 0.6]))
+        events, windows = sense(codes_of(np.where(inside, fault, sine(time_s))))
+        if any(window.rms_min_pu < 0.9 or window.rms_max_pu > 1.1 for window in windows):
+            crossings += 1
+            assert {"sag", "swell", "phase_jump"} & set(types(events))
+    assert crossings > 50
+
+
+@pytest.mark.parametrize("edge_s", [1, 1.4])
+@pytest.mark.parametrize("cycles", [2, 2.4, 2.8])
+def test_a_jump_from_two_cycles_after_an_edge_is_reported(edge_s, cycles):
+    for shift_s in np.arange(5) / 500:
+        level = 1 - 0.4 * during(T, 1 + shift_s, 0.4)
+        wave = level * sine(T, 50, np.radians(15) * (edge_s + shift_s + cycles / 50 <= T))
+        _, jump = events_of(wave)
+        assert (jump.type, jump.jump_deg) == ("phase_jump", approx(15, abs=1.5)), shift_s
+
+
+def test_two_jumps_the_same_way_are_one_event_of_two():
+    for at_s in 1 + np.arange(10) / 1000:
+        (event,) = events_of(sine(T, 50, 0.3 * (at_s <= T) + 0.3 * (at_s + 0.066 <= T)))
+        assert (event.type, event.count) == ("phase_jump", 2), at_s
+
+
+@pytest.mark.parametrize("hz", [44, 55])
+def test_the_beat_after_an_earth_fault_is_no_jump(hz):
+    since = np.maximum(T - 1, 0)
+    for phase in np.arange(8) * np.pi / 4:
+        beat = 0.5 * np.exp(-since / 0.2) * sine(since, hz, phase) * (since > 0)
+        events = events_of(SINE + beat)
+        assert [e for e in events if e.type == "phase_jump" and e.start_s > 1.02] == [], phase
+
+
 @pytest.mark.parametrize("cycles", [2.2, 3, 3.5, 4])
 def test_a_sag_does_not_take_the_jump_before_it(cycles):
     wave = sine(T, 50, np.radians(20) * (1 - cycles / 50 <= T)) * (1 - 0.4 * during(T, 1, 0.3))

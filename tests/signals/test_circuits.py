@@ -42,8 +42,14 @@ def phasors(waves, order=1):
 @pytest.mark.parametrize("depth", [0.12, 0.5, 0.9])
 def test_a_bridge_cuts_toward_zero_by_the_depth_asked_for(line_hz, depth):
     added = draws(six_pulse_bridge, line_hz, depth)
-    assert (-added * np.sign(SINE)).max(axis=1) == approx(depth)
     assert (np.abs(SINE) - np.abs(SINE + added)).max(axis=1) == approx(depth)
+    assert np.abs(added).max() < 1.3 * depth
+
+
+def test_a_bridge_may_commutate_across_the_zero_of_a_voltage_to_neutral():
+    """That is so from a firing angle of about 15 degrees to 30, where drives run at full speed."""
+    at_zero = draws(six_pulse_bridge, 50, 0.3)[:, 0]
+    assert np.mean(np.abs(at_zero) > 0.2) > 0.03
 
 
 @pytest.mark.parametrize("depth", [0, 1.2, np.nan])

@@ -4,6 +4,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+from mainsight import classify
 from mainsight.codegen.library import library_sources
 from mainsight.model.design import Design
 from mainsight.model.file import choose_model, load_model, save_model
@@ -45,6 +46,24 @@ def test_a_class_is_learned_from_twenty_examples(added, kind, least):
     rng = np.random.default_rng(2)
     unseen = [case(kind, novel(rng, kind)) for _ in range(60)]
     assert evaluate(unseen, added.fit.model).accuracy >= least
+
+
+def test_classes_of_the_level_and_the_modulation_leave_the_plain_kinds_alone(tmp_path):
+    folder = labelled_folder(tmp_path, {"pump": 16, "welder": 16}, seed=3)
+    model = add_classes(find_cases([folder]), Design()).fit.model
+    rng, time_s = np.random.default_rng(0), np.arange(RATE_HZ) / RATE_HZ
+    waves = [(kind, novel(rng, kind)) for kind in ("pump", "welder") for _ in range(30)]
+    for _ in range(60):
+        mains = np.sin(100 * np.pi * time_s + rng.uniform(0, 7))
+        inside = (time_s > 0.4) & (time_s < rng.uniform(0.43, 0.7))
+        flutter = 0.03 * np.sin(2 * np.pi * rng.uniform(12, 22) * time_s + rng.uniform(0, 7))
+        waves.append(("sag", mains * (1 - rng.uniform(0.15, 0.3) * inside)))
+        waves.append(("flicker", mains * (1 + flutter)))
+    found = (classify(wave, RATE_HZ, nominal=0.5**0.5, model=model) for _, wave in waves)
+    right = [
+        [e.label for e in events] == [kind] for (kind, _), events in zip(waves, found, strict=True)
+    ]
+    assert np.mean(right) >= 0.98
 
 
 def test_a_new_input_moves_no_border_between_old_classes(tmp_path):

@@ -7,7 +7,7 @@ neurons where the most is still lost.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,10 +91,9 @@ def train_lvq(
     if len(set(names)) == 1:
         return Classifier(initial, initial, names, np.ones(data.shape[1]))
     centre, spread = data.mean(axis=0), np.sqrt(data.var(axis=0).mean()) or 1.0
-    trainer = (_Extender if frozen else _Trainer)(
+    trainer = (partial(_Extender, pinned) if frozen else _Trainer)(
         (data - centre) / spread, classes, mass, (initial - centre) / spread, names, frozen
     )
-    trainer.pinned = pinned
     schedule = zip(np.geomspace(*_STEEPNESS, _ROUNDS), np.geomspace(*_RATE, _ROUNDS), strict=True)
     for done, (steepness, rate) in enumerate(schedule):
         if 0 < done <= _GROWING_ROUNDS:
@@ -170,7 +169,6 @@ class _Trainer:
         self.labels, self.mass, self.names = labels, mass / mass.sum(), names
         self.scale = np.ones(points.shape[1], dtype=np.float32)
         self.frozen = frozen
-        self.pinned: NDArray[np.bool_] | None = None
         self._survey()
 
     def _match(self, points: NDArray[Any], labels: Integers) -> tuple[Integers, Floats]:
@@ -254,6 +252,10 @@ class _Extender(_Trainer):
 
     A score is a squared distance less the point's own squared length, which is the same for all.
     """
+
+    def __init__(self, pinned: NDArray[np.bool_] | None, *lesson: Any) -> None:
+        self.pinned = pinned
+        super().__init__(*lesson)
 
     @cached_property
     def _nearest_frozen(self) -> tuple[Integers, Floats]:

@@ -185,6 +185,7 @@ def _view_bounds(model: Model) -> list[Bound]:
     return bounds + _bounds(
         "feature",
         ("swing_product", INT32, "Q23 pu", _SIZE * 2048 * 4096 / 409),
+        ("rescaled_product", INT32, "Q24 pu", _SIZE * 32767),
         ("logarithm_input", INT32, "the feature's", max(swings, ring_sum)),
     )
 

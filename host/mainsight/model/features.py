@@ -23,6 +23,7 @@ CYCLE_FEATURES = {
     "slope_skewness": "its skewness, either way",
     "slope_kurtosis": "its kurtosis",
     "slope_contrast": "its highest variance over its lowest",
+    "slope_peak": "its peak over the edges', which is twice as high for a step as for a pulse",
     "edge_ratio": "variance of the edges, over the steady wave's",
     "edge_skewness": "their skewness, away from zero",
     "edge_kurtosis": "their kurtosis",
@@ -33,6 +34,7 @@ CYCLE_FEATURES = {
     "detail_skewness": "skewness of the detail, away from zero",
     "detail_kurtosis": "its kurtosis",
     "detail_contrast": "its highest variance over its lowest",
+    "detail_pairing": "the share of its peak that comes again a sixth of a cycle away",
     "residual_ratio": "highest variance of the filter's residual, over the cycle's distortion",
     "residual_kurtosis": "its highest kurtosis",
     "residual_contrast": "its highest variance over its lowest",
@@ -56,6 +58,8 @@ LEVEL_FEATURES = {
     "slow_step": "lower quartile of those changes",
     "fast_step": "the same of its changes in half a cycle",
     "reversal": "how steadily it goes both up and down",
+    "trend": "its change in the latest cycle",
+    "swing_count": "how many times it goes up or down by over 0.02 pu",
 }
 """Measured on the window, so that a transient or a level event's edge sways them little."""
 
@@ -74,9 +78,12 @@ BURST_FEATURES = {
     "filtered_ratio": "that, over its variance before",
     "filtered_skewness": "its skewness after the filter, either way",
     "filtered_kurtosis": "its kurtosis after the filter",
-    "cover": "the span of the earlier cycles there, over its peak; less unless an edge moved",
+    "cover": "the span of the earlier cycles there, over its peak",
+    "unexplained": "the share of that peak which no moved edge of theirs would explain",
     "passed": "the share of it that the next cycle lacked too",
     "remains": "the share of it that stayed as distortion",
+    "fading": "the distortion that it adds three cycles later, over that of the next cycle",
+    "rescaled": "the share of its peak that a change of level would make of the shape",
     "earlier": "the novelty of the two cycles before, over its own",
     "next": "the same of the next cycle",
     "later": "the same of the two cycles after that",

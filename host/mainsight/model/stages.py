@@ -82,7 +82,8 @@ def stages_of(model: Model) -> list[Stage]:
         )
     stages += _fields("half", "half->", BURST_VALUES)
     stages += _fields("novelty", "burst->novelty.", MOMENT_VALUES)
-    stages += [Stage("burst.cover", "burst->cover"), Stage("burst.period", "burst->ring.period")]
+    stages += [Stage(f"burst.{name}", f"burst->{name}") for name in ("cover", "unexplained")]
+    stages += [Stage("burst.period", "burst->ring.period")]
     # A half cycle that ends with a frame is dealt with first.
     for name in sorted(model.features, key=lambda name: name not in BURST_FEATURES):
         stages.append(Stage(f"feature.{name}", f"sensor->features[MAINSIGHT_F_{name.upper()}]"))

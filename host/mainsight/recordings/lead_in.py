@@ -196,10 +196,14 @@ def _is_cleaner(one: Samples, other: Samples, margin: float = 0.25) -> bool:
 
 
 def _starts_plain(first: Samples, later: Samples, tolerance: float) -> bool:
-    """Whether the first samples are a plain sine, where those of later cycles are distorted."""
+    """Whether the first samples are a plain sine, where those of later cycles are distorted.
+
+    The very first are left out: a filter that began at rest lacks the last notch's ringing there.
+    """
     size = min(_FIT_START)
     starts = np.array([first[:size], later[:size]])
-    own, theirs = np.abs(starts - starts @ _FIT_START[size] @ _BASIS[1:, :size]).max(axis=1)
+    rests = starts - starts @ _FIT_START[size] @ _BASIS[1:, :size]
+    own, theirs = np.abs(rests[:, _POINTS // 16 :]).max(axis=1)
     return bool(own < tolerance / 2 and theirs > tolerance)
 
 

@@ -23,6 +23,7 @@ class Burst:
     strength: float = 0
     peak: float = 0
     cover: float = 0
+    unexplained: float = 0
     ring: Ring = field(default_factory=Ring)
     novelty: Moments = field(default_factory=Moments)
     slope: Moments = field(default_factory=Moments)
@@ -59,7 +60,11 @@ def sudden_jump(m: Arithmetic, halves: Sequence[Half], period: float) -> float:
     def lesser(one: float, other: float) -> float:
         return m.divide(abs(wrap(median(one, other, 0), period)) * 36000, period)
 
-    before, after = m.divide(gain(-8, -4) * 3, 2), m.divide(gain(2, 6) * 3, 2)
+    def drift(first: int) -> float:
+        one, other = gain(first, first + 2), gain(first + 2, first + 4)
+        return median(m.divide((one + other) * 3, 2), 4 * median(one, other, 0), 0)
+
+    before, after = drift(-8), drift(2)
     one = wrap(gain(-4, 2) - before, period)
     lasting = lesser(one, one + wrap(before - after, period))
     gains = ((gain(i, i + 4), gain(i - 2, i) + gain(i + 4, i + 6)) for i in (-4, -3, -2))
@@ -114,11 +119,11 @@ class BurstFinder:
         novelty = remainder.at_peak(view)
         if not self._is_loud(novelty):
             return Burst(slip)
-        moved = self._is_moved_edge(view)
-        if moved and self._is_jitter(halves):
+        unexplained = self._unexplained_peak(view)
+        if 3 * unexplained < np.abs(view).max() and self._is_jitter(halves):
             return Burst(slip)
         strength = max(self._root_energy(novelty), slip)
-        return self._described(view, novelty, strength, moved and self._is_shifted(view))
+        return self._described(view, novelty, strength, unexplained)
 
     def _root_energy(self, novelty: Moments) -> float:
         energy: float = self.math.shift(novelty.rms * self._remainder.sizes.root_of_view_window, 4)
@@ -131,29 +136,20 @@ class BurstFinder:
         high = min(m.divide(noise * 25, 4), m.divide(self._unsteady * 5, 2))
         return energy > per_mille(50) and (novelty.peak > high or energy > enough)
 
-    def _is_moved_edge(self, view: Array) -> bool:
-        """Whether the earlier cycles had a steep edge nearby, and all that is new."""
-        m, remainder = self.math, self._remainder
-        window, step = remainder.sizes.view_window, remainder.sizes.phase_reach
-        at, reach = int(np.abs(view).argmax()), 6 * step
-        visible = m.divide(abs(view[at].item()), 2)
-        near = remainder.latest(window + 2 * reach + step, remainder.one - reach - step)[at:]
-        steepest = np.abs(near[step:] - near[:-step])[: 2 * reach].max()
-        lowest, highest = self._around((remainder.one, remainder.two), reach)
-        wave = remainder.latest(window)
-        beyond = np.abs(wave - np.clip(wave, lowest, highest))[np.abs(view) > visible]
-        return bool(steepest >= m.divide(visible * 3, 4) and (beyond <= visible).all())
-
-    def _is_shifted(self, view: Array) -> bool:
-        """Whether the wave around the peak is an earlier cycle's, a few samples early or late."""
+    def _unexplained_peak(self, view: Array) -> float:
+        """What is left of the peak if a steep edge may have come a few samples early or late."""
         remainder, at = self._remainder, int(np.abs(view).argmax())
-        step = remainder.sizes.phase_reach
+        window, step = remainder.sizes.view_window, remainder.sizes.phase_reach
+        peak: float = abs(view[at].item())
+        earlier = remainder.latest(window + 13 * step, remainder.one - 7 * step)[at:]
+        if 8 * np.abs(earlier[step:] - earlier[:-step])[: 12 * step].max() < 3 * peak:
+            return peak
         near = slice(max(at - 4 * step, 0), at + 4 * step + 1)
         rests = (
             self._outside(0, remainder.one - shift, remainder.two - shift)[near]
             for shift in range(-5 * step, 6 * step, 2 * step)
         )
-        return any(3 * np.abs(rest).max() < abs(view[at]) for rest in rests)
+        return min(peak, *(np.abs(rest).max().item() for rest in rests))
 
     def _is_jitter(self, halves: Sequence[Half]) -> bool:
         """Notes that an edge has moved, and tells whether another did before."""
@@ -193,7 +189,9 @@ class BurstFinder:
         )
         return novelty
 
-    def _described(self, view: Array, novelty: Moments, strength: float, moved: bool) -> Burst:
+    def _described(
+        self, view: Array, novelty: Moments, strength: float, unexplained: float
+    ) -> Burst:
         m, remainder = self.math, self._remainder
         window, level, agos = (
             remainder.sizes.view_window,
@@ -218,7 +216,8 @@ class BurstFinder:
         return Burst(
             strength - (m.divide(strength, 8) if at >= view.size - window // 2 else 0),
             level.pu_q12(m.see("burst.peak", peak)),
-            level.pu_q12((highest - lowest)[at].item(), 0 if moved else 2),
+            level.pu_q12((highest - lowest)[at].item()),
+            level.pu_q12(unexplained),
             ring_of(change[at:], remainder),
             novelty,
             remainder.of_slope(view),

@@ -49,9 +49,11 @@ class Features:
             "steady_period": self._log2_ratio(b.ring.period, 0, 16),
             "steady_rebound": self._log2_ratio(b.ring.mirrored, 0, b.ring.energy),
             "change_ratio": ratio(b["change"].rms, distortion, 5),
+            "slope_peak": ratio(slope.peak, max(height, depth), 10),
             "edge_balance": ratio(height, depth, 20),
             "edge_halves": ratio(shape["edge"].rms, other["edge"].rms, 5),
             "edge_size": ratio(max(height, depth), 0, 30),
+            "detail_pairing": self._beside(b["paired"].peak, b["detail"].peak, 5),
             "residual_ratio": ratio(residual_rms[0], distortion, 5),
             "residual_kurtosis": self._kurtosis(residual_kurtosis + 3 * KURTOSIS_ONE),
             "residual_contrast": ratio(residual_rms[0], residual_rms[1], 5),
@@ -86,7 +88,7 @@ class Features:
         swings = np.clip(m.shift(product, 11), -4095, 4095)
         fast, over_cycle, slow = (swings[lag:] - swings[:-lag] for lag in (1, 2, 4))
         capped = np.clip(over_cycle, -per_mille(25), per_mille(25))
-        swing = moments(swings, m)
+        swing, trend = moments(swings, m), over_cycle[-1].item()
         return {
             "lowest": ratio(ranked[0], _PU, 250),
             "highest": ratio(ranked[-1], _PU, 250),
@@ -98,18 +100,27 @@ class Features:
             "slow_step": ratio(_ranked_size(slow, 4), 0, 3),
             "fast_step": ratio(_ranked_size(fast, 4), 0, 3),
             "reversal": ratio(min(capped[capped > 0].sum(), -capped[capped < 0].sum()), 0, 125),
+            "trend": ratio(max(trend, 0), max(-trend, 0), 4),
+            "swing_count": self._log2_ratio(_count_swings(rms.tolist()), 0, 3),
         }
 
     def of_burst(self, halves: Sequence[Half], noise: float, period: float) -> dict[str, float]:
-        m, ratio, at = self.math, self._ratio, len(halves) - 1 - HINDSIGHT
+        m, ratio, beside = self.math, self._ratio, self._beside
+        at = len(halves) - 1 - HINDSIGHT
         burst = halves[at].burst
         novelty, filtered = burst.novelty, burst.filtered
 
-        def beside(*offsets: int) -> float:
-            return ratio(max(halves[at + i].burst.novelty.rms for i in offsets), novelty.rms, 3)
+        def novelty_at(*offsets: int) -> float:
+            return beside(max(halves[at + i].burst.novelty.rms for i in offsets), novelty.rms, 3)
 
-        powers = {i: halves[at + i].shape.distortion ** 2 for i in (-4, -2, 4, 6)}
-        left = min(abs(powers[after] - powers[before]) for after in (4, 6) for before in (-2, -4))
+        def added(*offsets: int) -> float:
+            powers = {i: halves[at + i].shape.distortion ** 2 for i in (-4, -2, *offsets)}
+            return m.sqrt(min(abs(powers[i] - powers[j]) for i in offsets for j in (-2, -4)))
+
+        change = max(abs(halves[i].rms - halves[i - 2].rms) for i in (at, at + 1))
+        before = halves[at - 2]
+        product = before.shape.peak * relative(m, change, before.rms)
+        rescaled = m.shift(m.see("feature.rescaled_product", product), 12)
         return {
             "novelty_size": ratio(novelty.rms, 0, 8),
             "novelty_skewness": self._skewness(novelty),
@@ -123,13 +134,16 @@ class Features:
             "filtered_ratio": ratio(filtered.rms, novelty.rms, 3),
             "filtered_skewness": self._skewness(filtered),
             "filtered_kurtosis": self._kurtosis(filtered.kurtosis),
-            "cover": ratio(burst.cover, novelty.peak, 40),
-            "passed": ratio(min(halves[at + 2].passed, novelty.rms), novelty.rms, 3),
-            "remains": ratio(min(m.sqrt(left), novelty.rms), novelty.rms, 8),
-            "earlier": beside(-2, -4),
-            "next": beside(2, 3),
-            "later": beside(4, 6),
-            "level_step": ratio(abs(halves[at + 3].rms - halves[at - 2].rms), novelty.peak, 60),
+            "cover": beside(burst.cover, novelty.peak, 40),
+            "unexplained": ratio(burst.unexplained, novelty.peak, 20),
+            "passed": beside(min(halves[at + 2].passed, novelty.rms), novelty.rms, 3),
+            "remains": beside(min(added(4, 6), novelty.rms), novelty.rms, 8),
+            "fading": ratio(added(6), added(2), 25),
+            "rescaled": beside(min(rescaled, novelty.peak), novelty.peak, 40),
+            "earlier": novelty_at(-2, -4),
+            "next": novelty_at(2, 3),
+            "later": novelty_at(4, 6),
+            "level_step": beside(abs(halves[at + 3].rms - halves[at - 2].rms), novelty.peak, 60),
             "jump": self._log2_ratio(sudden_jump(m, halves, period), 0, 300),
         }
 
@@ -146,11 +160,27 @@ class Features:
     def _ratio(self, top: float, bottom: float, floor_per_mille: int) -> float:
         return self._log2_ratio(top, bottom, per_mille(floor_per_mille))
 
+    def _beside(self, other: float, own: float, floor_per_mille: int) -> float:
+        """A ratio that levels off under a quarter."""
+        return self._ratio(other + self.math.shift(own, 2), own, floor_per_mille)
+
     def _kurtosis(self, kurtosis: float) -> float:
         return self._log2_ratio(kurtosis, 0, KURTOSIS_ONE // 2)
 
     def _skewness(self, view: Moments) -> float:
         return self._log2_ratio(abs(view.skewness), 0, KURTOSIS_ONE)
+
+
+def _count_swings(levels: list[float]) -> int:
+    """Each is measured from the farthest point of the swing before it."""
+    first, count, direction, least = 0, 0, 0, per_mille(20)
+    for at, level in enumerate(levels):
+        since = levels[first : at + 1]
+        if direction <= 0 and level - min(since) > least:
+            first, count, direction = at, count + 1, 1
+        elif direction >= 0 and max(since) - level > least:
+            first, count, direction = at, count + 1, -1
+    return count
 
 
 def _ranked_size(values: Array, share: int) -> float:

@@ -279,7 +279,11 @@ class _LaterStages:
             "edge": vars(shape["edge"]),
             "handmade": {name: getattr(self.handmade[-1], name) for name in HANDMADE_VALUES},
             "novelty": vars(burst.novelty),
-            "burst": {"cover": burst.cover, "period": burst.ring.period},
+            "burst": {
+                "cover": burst.cover,
+                "unexplained": burst.unexplained,
+                "period": burst.ring.period,
+            },
         }
         return {f"{group}.{name}": v for group, row in groups.items() for name, v in row.items()}
 

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from mainsight.model.sizes import Sizes
 from mainsight.reference.arithmetic import Array
 from mainsight.reference.remainder import Moments, Remainder, peaks, relative
 from mainsight.reference.rest import Watch
 from mainsight.reference.ring import Ring, ring_of
 
 _NOISE_PER_CHANGE_Q7 = 140  # 1 / 0.914, for what a median of three leaves out of a Gaussian
+_OF_EITHER_HALF = "steady", "slope", "detail", "paired", "change"
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def follow_shape(
     if watch.shape_rests:
         watch.see_change(change)
     if watch.shape_rests:
-        of_either_half = {name: before[name] for name in ("steady", "slope", "detail", "change")}
+        of_either_half = {name: before[name] for name in _OF_EITHER_HALF}
         views = cycle_ago.views | of_either_half
         shape = replace(
             cycle_ago,
@@ -84,7 +86,9 @@ def _measure(remainder: Remainder, parts: dict[str, bool], before: Shape) -> Sha
     earlier = before["edge"].rms
     passed_over = not before.passed_over and views["edge"].rms < earlier + m.shift(earlier, 4)
     if parts["detail"] and not passed_over:
-        views["detail"] = remainder.at_peak(edges(sizes.slope_lag))
+        detail = edges(sizes.slope_lag)
+        views["detail"] = remainder.at_peak(detail)
+        views["paired"] = Moments(up=level.pu_q12(_paired_peak(detail, sizes)))
     if parts["slope"] and not passed_over:
         longer = remainder.steady(window + sizes.slope_lag)
         views["slope"] = remainder.at_peak(longer[sizes.slope_lag :] - longer[: -sizes.slope_lag])
@@ -126,3 +130,12 @@ def _measure(remainder: Remainder, parts: dict[str, bool], before: Shape) -> Sha
         ring=ring,
         passed_over=passed_over,
     )
+
+
+def _paired_peak(view: Array, sizes: Sizes) -> float:
+    """The highest peak of a block that has another as high a sixth of a cycle before it."""
+    block, apart = sizes.edge_lag, sizes.frame_samples // 6 // sizes.edge_lag
+    tops = np.abs(view[: view.size // block * block]).reshape(-1, block).max(axis=1)
+    partners = np.maximum(tops[1:-apart], tops[: -apart - 1])
+    peak: float = np.minimum(tops[apart + 1 :], partners).max(initial=0).item()
+    return peak

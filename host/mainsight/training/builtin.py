@@ -19,19 +19,20 @@ INPUTS: dict[Group, tuple[str, ...]] = {
         *("novelty_skewness", "novelty_kurtosis", "novelty_balance"),
         *("novelty_pitch", "novelty_snr", "ring_period", "ring_rebound"),
         *("filtered_size", "filtered_ratio", "filtered_skewness", "filtered_kurtosis"),
-        *("cover", "passed", "remains", "earlier", "next", "later", "level_step", "jump"),
+        *("cover", "unexplained", "rescaled", "fading"),
+        *("passed", "remains", "earlier", "next", "later", "level_step", "jump"),
     ),
     "shape": (
         *("thd", "noise", "steady_size", "steady_skewness", "steady_kurtosis", "steady_focus"),
-        *("slope_ratio", "slope_skewness", "slope_kurtosis", "slope_contrast"),
+        *("slope_ratio", "slope_skewness", "slope_kurtosis", "slope_contrast", "slope_peak"),
         *("edge_ratio", "edge_skewness", "edge_kurtosis", "edge_contrast", "edge_balance"),
-        *("detail_skewness", "detail_kurtosis", "detail_contrast"),
+        *("detail_skewness", "detail_kurtosis", "detail_contrast", "detail_pairing"),
         *("steady_period", "steady_rebound"),
         *("residual_ratio", "residual_kurtosis", "change_ratio", "edge_size"),
     ),
     "modulation": (
         *("noise", "noise_slowness", "swing_median", "swing_peak", "swing_kurtosis"),
-        *("drift_skewness", "slow_step", "fast_step", "reversal"),
+        *("drift_skewness", "slow_step", "fast_step", "reversal", "swing_count"),
     ),
 }
 WEIGHTS: dict[Group, dict[str, float]] = {

@@ -92,7 +92,7 @@ def _signs(group: Group, verdicts: Verdicts, span_s: tuple[float, float]) -> Sig
     if group == "level":
         changed = np.ones(len(verdicts), bool)
     elif group == "transient":
-        passed = verdicts.columns(["passed"])[:, 0] > -OCTAVE
+        passed = verdicts.columns(["passed"])[:, 0] > -0.4 * OCTAVE
         changed = inside & passed & (verdicts.size_pu > _SMALLEST_TRANSIENT_PU)
         changed &= verdicts.strength > verdicts.strength[changed].max(initial=0) / 2
     else:

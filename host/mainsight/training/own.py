@@ -27,7 +27,16 @@ Lessons = dict[Group, Verdicts]
 """What one case teaches each group."""
 
 FRESH_INPUTS: dict[Group, tuple[str, ...]] = {
-    "level": ("lowest", "highest", "swing_peak", "swing_kurtosis", "slow_step", "thd"),
+    "level": (
+        "lowest",
+        "highest",
+        "swing_peak",
+        "swing_kurtosis",
+        "slow_step",
+        "thd",
+        "trend",
+        "drift_skewness",
+    ),
     "transient": (*INPUTS["transient"], "novelty_size"),
     "shape": (
         *INPUTS["shape"],

@@ -8,7 +8,9 @@ from numpy.random import Generator
 from mainsight.arrays import Floats
 from mainsight.signals import circuits
 from mainsight.signals import disturbances as formulas
+from mainsight.signals.disturbances import Span
 from mainsight.signals.scenes.scene import (
+    ALWAYS,
     SECONDS,
     Part,
     Scene,
@@ -31,26 +33,29 @@ def _other_level(rng: Generator, scene: Scene) -> None:
     scene.supply = scene.supply.scaled(np.full(1, level))
 
 
+def _draw_step(rng: Generator, scene: Scene) -> tuple[Span, Floats]:
+    """A span in which the level is another, and 1 at each sample in it."""
+    span = draw_span(rng, 0.03)
+    scene.doubt("level", *span)
+    return span, gate(scene.supply.time_s, *span, 0, 0)
+
+
 def _steps(rng: Generator, scene: Scene) -> None:
     """A plain sag or swell. Its edges are no transient, whether or not they cross a threshold."""
     change = rng.choice([-log_uniform(rng, 0.05, 0.8), log_uniform(rng, 0.05, 0.8)])
-    span = draw_span(rng, 0.03)
-    inside = gate(scene.supply.time_s, *span, 0, 0)
+    span, inside = _draw_step(rng, scene)
     turns = scene.supply.turns + inside * rng.choice([0, rng.uniform(-5, 5) / 360])
     scene.supply = replace(scene.supply, turns=turns).scaled(1 + change * inside)
-    scene.truths.append(Truth("level", "", *span))
-    if abs(change) < 0.17 and span[1] - span[0] < 0.08:  # it is flicker only if it comes again
+    if abs(change) < 0.22 and span[1] - span[0] < 0.08:  # it is flicker only if it comes again
         scene.doubt("modulation", *span)
 
 
 def _stages(rng: Generator, scene: Scene) -> None:
     """A fault that spreads or partly clears. The step crosses no threshold, and is no transient."""
     lowest, highest = (0.12, 0.88) if rng.random() < 0.8 else (1.12, 1.8)
-    first, then = rng.uniform(lowest, highest, 2)
-    span = draw_span(rng, 0.03)
-    inside = gate(scene.supply.time_s, *span, 0, 0)
+    first, then = lowest + (highest - lowest) * rng.beta(0.5, 0.5, 2)
+    _, inside = _draw_step(rng, scene)
     scene.supply = scene.supply.scaled(first + (then - first) * inside)
-    scene.truths.append(Truth("level", "", *span))
 
 
 def _ramps(rng: Generator, scene: Scene) -> None:
@@ -76,6 +81,20 @@ def _motor(rng: Generator, scene: Scene) -> None:
     scene.doubt("transient", at_s, at_s + 0.01)
 
 
+def _beat(rng: Generator, scene: Scene) -> None:
+    """After an earth fault, a network with an arc-suppression coil rings on near the line's
+    frequency. Level and phase then swing smoothly, and that is no jump."""
+    supply, at_s = scene.supply, rng.uniform(0.11, 0.25)
+    since_s = np.maximum(supply.time_s - at_s, 0)
+    hz = supply.line_hz * (1 + rng.choice([-1, 1]) * rng.uniform(0.03, 0.2))
+    ringing = np.sin(2 * np.pi * (hz * since_s + rng.random())) * (since_s > 0)
+    ringing *= rng.uniform(0.2, 0.7) * np.exp(-since_s / log_uniform(rng, 0.05, 0.6))
+    scene.supply = supply.plus(ringing)
+    scene.doubt("level", at_s, SECONDS)
+    scene.doubt("transient", at_s, at_s + 0.01)
+    scene.doubt("modulation", at_s, SECONDS)
+
+
 def _offset(rng: Generator, scene: Scene) -> None:
     since_s = scene.supply.time_s - rng.choice([0, rng.uniform(0.13, 0.4)])
     decay = np.exp(-np.maximum(since_s, 0) / log_uniform(rng, 0.02, 3)) * (since_s >= 0)
@@ -84,13 +103,14 @@ def _offset(rng: Generator, scene: Scene) -> None:
 
 
 LEVEL: dict[Part, float] = {
-    nothing: 50,
-    _stages: 6,
+    nothing: 47,
+    _stages: 9,
     _ramps: 4,
     _other_level: 11,
     _steps: 16,
     _fault: 8,
     _motor: 3,
+    _beat: 3,
     _offset: 3,
 }
 
@@ -150,6 +170,16 @@ def _flicker(rng: Generator, scene: Scene) -> None:
     scene.take("modulation", formulas.flicker(rng, scene.supply, draw_steady_span(rng)))
 
 
+def _slow_pulses(rng: Generator, scene: Scene) -> None:
+    """A spot welder's. A window may hold only one, and only their number tells them from a dip."""
+    supply, duty = scene.supply, rng.uniform(0.17, 0.35)
+    drawing = (supply.time_s * rng.uniform(4.8, 9) + rng.random()) % 1 < duty
+    scene.supply = supply.scaled(
+        1 + rng.choice([-1, 1]) * rng.uniform(0.06, 0.18) * (drawing - duty)
+    )
+    scene.truths.append(Truth("modulation", "flicker", *ALWAYS, 0.19))
+
+
 def _arc(rng: Generator, scene: Scene) -> None:
     span = draw_steady_span(rng)
     added = circuits.arc(rng, scene.supply, span)
@@ -167,4 +197,4 @@ def _half_cycle_rms(supply: Supply) -> Floats:
     return levels
 
 
-MODULATION: dict[Part, float] = {nothing: 68, _flicker: 29, _arc: 3}
+MODULATION: dict[Part, float] = {nothing: 67, _flicker: 28, _slow_pulses: 2, _arc: 3}

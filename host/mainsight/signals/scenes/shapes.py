@@ -40,19 +40,33 @@ def _harmonics(rng: Generator, scene: Scene) -> None:
     scene.take("shape", formulas.harmonics(rng, scene.supply, draw_steady_span(rng), thd))
 
 
+def _only_harmonics(rng: Generator, scene: Scene, cycle: Floats) -> None:
+    """Puts these on a supply that has none of its own."""
+    supply, span = replace(scene.supply, cycle=SINE), draw_steady_span(rng)
+    added = supply.level * supply.repeat(cycle) * gate(supply.time_s, *span, 0, 0)
+    scene.take("shape", Signal(supply.plus(added), "harmonics", *span, 0.11))
+
+
 def _test_harmonics(rng: Generator, scene: Scene) -> None:
     """As a test source gives them. Only its place in the cycle tells a lone one from a tone, and
     a few that are in step look like a slow ring."""
-    supply, span = replace(scene.supply, cycle=SINE), draw_steady_span(rng)
     orders = np.arange(3, rng.choice([6, 8, 8, 8, 10, 12]), 2)
     sizes = rng.uniform(0.05, 0.16, orders.size)
     if rng.random() < 0.45:
         orders = rng.choice([2, 2, 2, 2, 2, 2, 3, 3, 4, 5, 5, 5, 7, 7, 9, 11, 13], 1)
         sizes = np.array([log_uniform(rng, 0.09, 0.4)])
-    phases = rng.random() * orders + rng.integers(4) / 4 + rng.normal(0, 0.06, orders.size)
+    spread = rng.choice([0.06, 1], p=[0.7, 0.3])
+    phases = rng.random() * orders + rng.integers(4) / 4 + rng.normal(0, spread, orders.size)
     cycle = np.sin(2 * np.pi * (np.outer(ONE_CYCLE, orders) + phases)) @ sizes
-    added = supply.level * supply.repeat(cycle) * gate(supply.time_s, *span, 0, 0)
-    scene.take("shape", Signal(supply.plus(added), "harmonics", *span, 0.11))
+    _only_harmonics(rng, scene, cycle)
+
+
+def _low_orders(rng: Generator, scene: Scene) -> None:
+    """A half-wave load's. Next to each other they beat, and so look like a slow ring."""
+    orders = np.arange(2, rng.integers(5, 8))
+    waves = np.sin(2 * np.pi * (np.outer(ONE_CYCLE, orders) + rng.random(orders.size)))
+    sizes = rng.uniform(0.3, 1, orders.size) * np.minimum(4.5 / orders, 1) ** 2
+    _only_harmonics(rng, scene, with_thd(waves @ sizes, rng.uniform(0.1, 0.35)))
 
 
 def _inverter(rng: Generator, scene: Scene) -> None:
@@ -142,7 +156,9 @@ def _repeating(add: Callable[[Generator, Supply, Span], Signal]) -> Part:
 
 
 def _bridge(rng: Generator, supply: Supply, span: Span) -> Signal:
-    cycle = circuits.six_pulse_bridge(rng, supply.line_hz, log_uniform(rng, 0.145, 0.9))
+    # At its own terminals, a drive that runs fast cuts about half of the way.
+    depth = rng.choice([log_uniform(rng, 0.145, 0.9), rng.uniform(0.35, 0.6)], p=[0.7, 0.3])
+    cycle = circuits.six_pulse_bridge(rng, supply.line_hz, depth)
     # A tap changer makes up for what the notches take from the RMS.
     cycle = (SINE + cycle) * (rms(SINE) / rms(SINE + cycle)) ** rng.integers(2) - SINE
     # Its controller fires each thyristor a little early or late.
@@ -225,10 +241,8 @@ def _draw_six_pulse(rng: Generator, thd: float, highest_order: int) -> Floats:
 
 
 def _drives(rng: Generator, scene: Scene) -> None:
-    supply, span = replace(scene.supply, cycle=SINE), draw_steady_span(rng)
     cycle = _draw_six_pulse(rng, log_uniform(rng, 0.09, 0.33), rng.choice([13, 19, 19, 25]))
-    added = supply.level * supply.repeat(cycle) * gate(supply.time_s, *span, 0, 0)
-    scene.take("shape", Signal(supply.plus(added), "harmonics", *span, 0.11))
+    _only_harmonics(rng, scene, cycle)
 
 
 def _bridge_among_drives(rng: Generator, scene: Scene) -> None:
@@ -250,11 +264,12 @@ SHAPE: dict[Part, float] = {
     _spikes_at_a_bridge: 5,
     _harmonics: 19,
     _test_harmonics: 4.5,
-    _inverter: 2,
+    _low_orders: 2,
+    _inverter: 2.5,
     _arcing_fault: 1,
     _inrush: 1.5,
     _repeating(formulas.notch): 15,
-    _repeating(_bridge): 9,
+    _repeating(_bridge): 11,
     _repeating(partial(formulas.impulsive, repeats=True)): 9,
     _repeating(partial(formulas.oscillatory, repeats=True)): 18,
 }

@@ -36,11 +36,11 @@ def _capacitor(rng: Generator, supply: Supply, span: Span) -> Signal:
 
 def _long_ring(rng: Generator, supply: Supply, span: Span) -> Signal:
     """As the literature has it: a few cycles long, and often cut off."""
-    hz, decay_s = log_uniform(rng, 290, 1500), rng.uniform(0.008, 0.045)
-    length_s = rng.choice([rng.uniform(0.01, 0.07), 4 * decay_s], p=[0.8, 0.2])
+    hz, decay_s = log_uniform(rng, 290, max(supply.rate_hz / 4, 300)), log_uniform(rng, 0.01, 0.08)
+    length_s = rng.choice([rng.uniform(0.01, 0.07), 4 * decay_s], p=[0.6, 0.4])
     since_s = supply.time_s - span[0]
     ring = np.exp(-np.abs(since_s) / decay_s) * np.sin(2 * np.pi * hz * since_s)
-    ring *= rng.uniform(0.13, 0.9) * gate(since_s, 0, length_s, 0, 0)
+    ring *= log_uniform(rng, 0.13, 0.9) * gate(since_s, 0, length_s, 0, 0)
     return Signal(supply.plus(ring), "oscillatory", span[0], span[0] + length_s, None)
 
 
@@ -83,7 +83,7 @@ def _transients(rng: Generator, scene: Scene) -> None:
     while at_s < SECONDS - 0.08:
         add = adds[rng.choice(6, p=[0.27, 0.28, 0.08, 0.14, 0.17, 0.06])]
         scene.take("transient", add(rng, scene.supply, (at_s, at_s)))
-        at_s += rng.uniform(0.14, 0.3)
+        at_s = max(at_s + rng.uniform(0.14, 0.3), scene.truths[-1].end_s)
 
 
 def _nearest_echo_s(gap_s: float, cycle_s: float) -> float:
