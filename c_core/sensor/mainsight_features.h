@@ -37,7 +37,7 @@ int32_t mainsight_added_distortion(const mainsight_half_t *half, int sooner, int
 int32_t mainsight_rescaled_peak(const mainsight_half_t *half);
 
 /* How much more each half cycle differs from the steady wave after a burst than before it, as at
- * the onset of a tone or a noise. It is 0 if that dies away, as a long ring does. */
+ * the onset of a tone or a noise. */
 int32_t mainsight_lasting_unsteadiness(const mainsight_half_t *half);
 
 /* The latest cycle, in Q12 pu. `shape` is that of the half with the stronger edges. */

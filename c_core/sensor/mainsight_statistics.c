@@ -41,9 +41,6 @@ int32_t mainsight_rescaled_peak(const mainsight_half_t *half) {
 }
 
 int32_t mainsight_lasting_unsteadiness(const mainsight_half_t *half) {
-    if (3 * mainsight_added_distortion(half, 6, 6) < 2 * mainsight_added_distortion(half, 2, 2)) {
-        return 0;
-    }
     const int32_t sooner = mainsight_min(half[3].unsteady, half[4].unsteady);
     const int32_t later = mainsight_min(half[5].unsteady, half[6].unsteady);
     return mainsight_max(mainsight_min(sooner, later) - half[-3].unsteady, 0);

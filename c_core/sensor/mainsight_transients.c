@@ -55,16 +55,23 @@ static bool is_explained(const mainsight_t *sensor, uint64_t time) {
 }
 
 /* Noise adds to the highest of a ring's many peaks, and would make an event of a glitch. A ring
- * must also stand above a tone or a gust that begins with it. */
+ * must also stand above a tone or a gust that begins with it. If what follows dies away, it is the
+ * ring itself, and only the noise before it counts. */
+static void require_of_ring(const mainsight_history_t *history, mainsight_vote_t *vote) {
+    const mainsight_half_t *const half = &history->halves[MAINSIGHT_JUDGED];
+    const bool fades =
+        3 * mainsight_added_distortion(half, 6, 6) < 2 * mainsight_added_distortion(half, 2, 2);
+    const int32_t before =
+        mainsight_max(history->slow_noise >> 4, mainsight_max(half[-2].noise, half[-3].noise));
+    const int32_t noise = fades ? before : mainsight_max(before, history->noise);
+    mainsight_vote_require(vote, vote->rule.least_pu_q12 + noise * 3 / 2);
+    mainsight_vote_require(vote, fades ? 0 : mainsight_lasting_unsteadiness(half) * 3 / 2);
+}
+
 static void read_burst(const mainsight_t *sensor, uint16_t label, mainsight_vote_t *vote) {
-    const mainsight_half_t *const half = &sensor->history.halves[MAINSIGHT_JUDGED];
     vote->rule = mainsight_rule_of(NETWORK, label);
     if (vote->rule.gauge == MAINSIGHT_GAUGE_RING) {
-        /* By now a long ring has raised the latest measures of the noise. */
-        const int32_t noise = mainsight_max(sensor->history.slow_noise >> 4,
-                                            mainsight_max(half[-2].noise, half[-3].noise));
-        mainsight_vote_require(vote, vote->rule.least_pu_q12 + noise * 3 / 2);
-        mainsight_vote_require(vote, mainsight_lasting_unsteadiness(half) * 3 / 2);
+        require_of_ring(&sensor->history, vote);
     }
     vote->reading = mainsight_read_burst(sensor, (mainsight_gauge_t)vote->rule.gauge);
 }

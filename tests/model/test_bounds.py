@@ -76,5 +76,6 @@ def test_no_input_passes_a_bound_and_every_watched_value_has_one(model):
     bounds = {bound.name: bound.worst for bound in prove(model)}
     for level in design.levels[0], sizes_of(design).nominal_level:
         peaks = run_integer(model, codes, level).peaks
-        assert {name for name in bounds if name != "burst.peak"} <= peaks.keys() <= bounds.keys()
-        assert [name for name in bounds if peaks[name] > bounds[name]] == []
+        always = {name for name in bounds if not name.startswith("burst.")}
+        assert always <= peaks.keys() <= bounds.keys()
+        assert [name for name in peaks if peaks[name] > bounds[name]] == []

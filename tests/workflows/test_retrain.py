@@ -44,7 +44,7 @@ def added(tmp_path_factory):
 @pytest.mark.parametrize(("kind", "least"), [("arcing", 0.98), ("motor start", 0.95)])
 def test_a_class_is_learned_from_twenty_examples(added, kind, least):
     rng = np.random.default_rng(2)
-    unseen = [case(kind, novel(rng, kind)) for _ in range(60)]
+    unseen = [case(kind, novel(rng, kind)) for _ in range(200)]
     assert evaluate(unseen, added.fit.model).accuracy >= least
 
 

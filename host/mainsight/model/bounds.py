@@ -176,7 +176,9 @@ def _view_bounds(model: Model) -> list[Bound]:
         ("kurtosis", UINT16, "Q7", count * KURTOSIS_ONE * _ROUNDING),
     )
     bounds += _bounds(
-        "burst", ("peak", UINT16, "work codes", value * (3 + 2 * sizes.view_window / fewest))
+        "burst",
+        ("peak", UINT16, "work codes", value * (3 + 2 * sizes.view_window / fewest)),
+        ("rescaled_product", INT32, "Q24 pu", _SIZE * 32767),
     )
     if optional_parts(model)["handmade"]:
         squares = sizes.most_samples * (2 * value) ** 2 / 2 ** (sizes.energy_shift + 4)
@@ -185,7 +187,6 @@ def _view_bounds(model: Model) -> list[Bound]:
     return bounds + _bounds(
         "feature",
         ("swing_product", INT32, "Q23 pu", _SIZE * 2048 * 4096 / 409),
-        ("rescaled_product", INT32, "Q24 pu", _SIZE * 32767),
         ("logarithm_input", INT32, "the feature's", max(swings, ring_sum)),
     )
 

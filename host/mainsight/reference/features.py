@@ -120,7 +120,7 @@ class Features:
         change = max(abs(halves[i].rms - halves[i - 2].rms) for i in (at, at + 1))
         before = halves[at - 2]
         product = before.shape.peak * relative(m, change, before.rms)
-        rescaled = m.shift(m.see("feature.rescaled_product", product), 12)
+        rescaled = m.shift(m.see("burst.rescaled_product", product), 12)
         return {
             "novelty_size": ratio(novelty.rms, 0, 8),
             "novelty_skewness": self._skewness(novelty),
