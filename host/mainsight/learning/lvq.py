@@ -7,7 +7,7 @@ neurons where the most is still lost.
 """
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,8 +91,8 @@ def train_lvq(
     if len(set(names)) == 1:
         return Classifier(initial, initial, names, np.ones(data.shape[1]))
     centre, spread = data.mean(axis=0), np.sqrt(data.var(axis=0).mean()) or 1.0
-    trainer = (partial(_Extender, pinned) if frozen else _Trainer)(
-        (data - centre) / spread, classes, mass, (initial - centre) / spread, names, frozen
+    trainer = (_Extender if frozen else _Trainer)(
+        (data - centre) / spread, classes, mass, (initial - centre) / spread, names, frozen, pinned
     )
     schedule = zip(np.geomspace(*_STEEPNESS, _ROUNDS), np.geomspace(*_RATE, _ROUNDS), strict=True)
     for done, (steepness, rate) in enumerate(schedule):
@@ -163,12 +163,13 @@ class _Trainer:
         neurons: Floats,
         names: Integers,
         frozen: int,
+        pinned: NDArray[np.bool_] | None,
     ) -> None:
         self.points: NDArray[Any] = points.astype(np.float32)
         self.neurons: NDArray[Any] = neurons.astype(np.float32)
         self.labels, self.mass, self.names = labels, mass / mass.sum(), names
         self.scale = np.ones(points.shape[1], dtype=np.float32)
-        self.frozen = frozen
+        self.frozen, self.pinned = frozen, pinned
         self._survey()
 
     def _match(self, points: NDArray[Any], labels: Integers) -> tuple[Integers, Floats]:
@@ -252,10 +253,6 @@ class _Extender(_Trainer):
 
     A score is a squared distance less the point's own squared length, which is the same for all.
     """
-
-    def __init__(self, pinned: NDArray[np.bool_] | None, *lesson: Any) -> None:
-        self.pinned = pinned
-        super().__init__(*lesson)
 
     @cached_property
     def _nearest_frozen(self) -> tuple[Integers, Floats]:
