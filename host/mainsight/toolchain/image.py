@@ -18,7 +18,7 @@ from mainsight.toolchain.firmware import Image, TooLargeError, board_sources, li
 from mainsight.toolchain.limits import check_limits, has_time_to_measure
 
 _HISTORY_ASSERTION = "buffer_bytes_must_hold_the_history"  # in link_pages.c
-_SPARE_PARTS = 8  # the buffer can give up one of so many
+_SPARE_PARTS = 6  # the buffer can give up one of so many
 _ROUNDING_BYTES = 2048  # it is spent on whole pages and intervals
 
 
