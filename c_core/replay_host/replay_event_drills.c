@@ -163,7 +163,9 @@ static void add_gauges(replay_drill_t *drill, const mainsight_t *sensor) {
     }
     ADD(mainsight_transients_read_as(sensor, gauge));
     ADD(mainsight_changes_speed(half, mainsight_cycles_period(&sensor->cycles)));
-    ADD(mainsight_sudden_jump(half, mainsight_cycles_period(&sensor->cycles)));
+    ADD(mainsight_sudden_jump(half, mainsight_cycles_period(&sensor->cycles)).sure);
+    ADD(mainsight_unsteadiness_elsewhere(half));
+    ADD(mainsight_is_near_edge(sensor, UINT32_C(1) << below(drill, 12)));
     ADD(mainsight_lasting_unsteadiness(half));
     ADD(mainsight_is_slipping(sensor));
     ADD(mainsight_modulation_rests(sensor));

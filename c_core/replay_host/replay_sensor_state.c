@@ -60,6 +60,7 @@ static void add_cycles(replay_sum_t *sum, const mainsight_cycles_t *cycles) {
     ADD(cycles->even_sine);
     ADD(cycles->even_cosine);
     ADD_ALL(cycles->means)
+    ADD_ALL(cycles->half_periods)
     ADD_ALL(cycles->even_sines)
     ADD_ALL(cycles->even_cosines)
     ADD(cycles->per_sample);
@@ -172,6 +173,7 @@ static void add_history(replay_sum_t *sum, const mainsight_history_t *history) {
     ADD(history->hiss);
     ADD(history->unsteady);
     ADD(history->slow_noise);
+    ADD(history->ends_astray);
     ADD(history->jitter_left);
     ADD(history->passed_over);
 #if MAINSIGHT_USES_HANDMADE

@@ -8,6 +8,9 @@
 #define CHUNK 64          /* samples that go through each stage at a time */
 #define SETTLING_HALVES 4 /* that the wave takes to settle after an edge */
 
+/* The step that is allowed where the data ends and its last half cycle is completed. */
+#define LARGEST_SEAM MAINSIGHT_PER_MILLE(60)
+
 /* 0.9, 0.1, 1.1, 0.02, 0.1, 0.04 and 0.03 pu */
 static const mainsight_thresholds_t usual = {58982, 6554, 72090, 1311, 6554, 2621, 1966};
 
@@ -351,6 +354,38 @@ void mainsight_process(mainsight_t *sensor, const mainsight_code_t *codes, size_
     }
 }
 
+/* Both times are kept in 16 bits. */
+static uint16_t not_after(uint16_t time, uint16_t limit) {
+    return (uint16_t)(limit - time) < 0x8000 ? time : limit; /* wraps */
+}
+
+/* The half cycle that the data ends in is for the transient group alone. */
+static void measure_last_half(mainsight_t *sensor) {
+    mainsight_half_t *const half = &sensor->history.halves[LATEST];
+    const mainsight_level_t *const level = &sensor->settings.level;
+    const size_t missing = mainsight_cycles_wanted(&sensor->cycles);
+    const int32_t near = (int32_t)mainsight_divide(LARGEST_SEAM << 8, level->peak_gain);
+    const int replaced = mainsight_remainder_complete(&sensor->remainder, &sensor->cycles, near);
+    mainsight_cycles_fit(&sensor->cycles);
+    sensor->position += missing;
+    measure_half(sensor, mainsight_level_pu(level, sensor->cycles.rms));
+    sensor->position -= missing;
+    /* A resampler spoils the last few samples of any recording. */
+    sensor->history.ends_astray =
+        replaced > MAINSIGHT_FRAME_SAMPLES / 64 ||
+        mainsight_abs((int32_t)half->rms - half[-2].rms) > MAINSIGHT_PER_MILLE(80);
+    const mainsight_half_t like = repeated(sensor, half[-2], 1); /* a part tells no phase */
+    half->crest = like.crest;
+    half->negative = like.negative;
+    half->first = not_after(half->first, (uint16_t)(sensor->position - 1)); /* wraps */
+    half->last = not_after(half->last, (uint16_t)(sensor->position - 1));   /* wraps */
+}
+
+static void judge_after_end(mainsight_t *sensor) {
+    sensor->levels.edges <<= 1; /* wraps */
+    mainsight_transients_judge(sensor);
+}
+
 static void finish_groups(mainsight_t *sensor) {
     if (sensor->frame_left < MAINSIGHT_FRAME_SAMPLES) {
         uint16_t labels[MAINSIGHT_GROUPS];
@@ -359,6 +394,8 @@ static void finish_groups(mainsight_t *sensor) {
     }
     mainsight_levels_finish(sensor);
     const bool flutters = mainsight_flutters(sensor);
+    measure_last_half(sensor);
+    judge_after_end(sensor);
     /* The last transients are judged as if the last cycle had gone on without them. During a
      * steady condition, what is new in that cycle is more likely the condition's own end. */
     const bool steady =
@@ -368,9 +405,9 @@ static void finish_groups(mainsight_t *sensor) {
         mainsight_half_t half = repeated(sensor, *before, 1);
         half.passed = steady ? 0 : before->novelty_rms;
         half.distortion = (uint16_t)mainsight_min(half.distortion, before[-2].distortion);
+        half.unsteady = (uint16_t)mainsight_min(half.unsteady, before[-2].unsteady);
         add_half(&sensor->history, half);
-        sensor->levels.edges <<= 1; /* wraps */
-        mainsight_transients_judge(sensor);
+        judge_after_end(sensor);
     }
     mainsight_groups_finish(sensor, flutters);
     mainsight_window_release(sensor);

@@ -218,7 +218,12 @@ static void follow_period(mainsight_cycles_t *cycles, bool acquiring, bool falli
     /* A motor that runs down in an outage must not drag the frequency with it. */
     if (acquiring || !falling) {
         const int32_t error = half_period - cycles->length;
-        const int32_t step = follow(error, cycles->length / 256, 3, &cycles->period_streak, 6);
+        const int32_t limit = cycles->length / 256;
+        /* A phase jump may end a streak that a drifting frequency began. */
+        const int32_t lasting =
+            agreed(cycles->length, half_period, cycles->half_periods) - cycles->length;
+        const int32_t step = mainsight_clamp(follow(error, limit, 3, &cycles->period_streak, 6),
+                                             mainsight_max(mainsight_abs(lasting), limit));
         cycles->length =
             mainsight_median(SHORTEST, LONGEST, cycles->length + (acquiring ? error : step));
     }

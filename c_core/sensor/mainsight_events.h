@@ -104,13 +104,25 @@ bool mainsight_levels_name(mainsight_t *sensor, uint16_t label);
  * jump alone could have made it; else 0. */
 uint32_t mainsight_levels_faint_edges(const mainsight_t *sensor);
 
-/* Forgets that event, if there is one. */
-void mainsight_levels_drop_faint(mainsight_t *sensor);
+/* Forgets that event and its edges. */
+void mainsight_levels_drop_ended(mainsight_levels_t *levels, uint32_t edges);
 
 /* Forgets a sag that has just begun, because it was the level that was wrong. */
 void mainsight_levels_retract(mainsight_levels_t *levels);
 
 void mainsight_levels_finish(mainsight_t *sensor);
+
+/* Whether the burst that is judged begins within a cycle of one of the level's `edges`. */
+bool mainsight_is_near_edge(const mainsight_t *sensor, uint32_t edges);
+
+/* Whether one of them is in its half cycle, or in the two cycles before. */
+bool mainsight_follows_edge(uint32_t edges);
+
+/* Whether a jump in that half cycle is an event of its own. */
+bool mainsight_is_new_jump(const mainsight_t *sensor, uint32_t edges);
+
+/* If its verdict is a large jump, the faint edges that this could have made; else 0. */
+uint32_t mainsight_swayed_edges(const mainsight_t *sensor);
 
 /* After each half cycle. */
 void mainsight_transients_judge(mainsight_t *sensor);

@@ -40,6 +40,9 @@ int32_t mainsight_rescaled_peak(const mainsight_half_t *half);
  * the onset of a tone or a noise. */
 int32_t mainsight_lasting_unsteadiness(const mainsight_half_t *half);
 
+/* The most that the rest of the window differs from the steady wave, around the judged `half`. */
+int32_t mainsight_unsteadiness_elsewhere(const mainsight_half_t *half);
+
 /* The latest cycle, in Q12 pu. `shape` is that of the half with the stronger edges. */
 typedef struct {
     int32_t rms;

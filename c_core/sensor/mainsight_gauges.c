@@ -37,19 +37,6 @@ static int32_t phasor_step(int32_t before, int32_t after, int32_t jump) {
     return mainsight_sqrt((uint32_t)(x * x + y * y));
 }
 
-/* The lesser of two estimates reads low in noise. The one over the most cycles does not, but
- * another jump may lie in those. A step in the level spoils both. */
-static int32_t settled_jump(const mainsight_half_t *half, int32_t period) {
-    const bool stepped = mainsight_abs((int32_t)half[-8].rms - half[-2].rms) * 10 > half[-2].rms;
-    const int32_t step = stepped ? mainsight_clean_step(half, period) : 0;
-    if (step != 0) {
-        return step;
-    }
-    const int32_t least = mainsight_lasting_jump(half, period);
-    const int32_t longest = mainsight_phase_jump(half + 3, period);
-    return mainsight_abs(mainsight_wrap(longest - least, 36000)) < 400 ? longest : least;
-}
-
 /* A ring is new for only one cycle. It lasts while it adds to the distortion that was there. */
 static uint16_t end_of_ring(const mainsight_half_t *half) {
     int i = 1;
@@ -77,7 +64,8 @@ mainsight_reading_t mainsight_read_burst(const mainsight_t *sensor, mainsight_ga
     if (gauge == MAINSIGHT_GAUGE_RING) {
         reading.frequency_mhz = ring_mhz(sensor->history.bursts[0].ring.period);
     } else if (gauge == MAINSIGHT_GAUGE_JUMP) {
-        const int32_t jump = settled_jump(half, mainsight_cycles_period(&sensor->cycles));
+        const int32_t jump =
+            mainsight_sudden_jump(half, mainsight_cycles_period(&sensor->cycles)).size;
         reading.jump = (int16_t)jump;
         reading.size = to_pu(phasor_step(half[-2].rms, half[6].rms, jump));
     }

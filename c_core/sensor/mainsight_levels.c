@@ -279,10 +279,9 @@ uint32_t mainsight_levels_faint_edges(const mainsight_t *sensor) {
     return faint ? levels->edges & UINT32_C(7) << (WAKE - levels->wake) : 0;
 }
 
-void mainsight_levels_drop_faint(mainsight_t *sensor) {
-    const uint32_t edges = mainsight_levels_faint_edges(sensor);
-    sensor->levels.edges &= ~edges;
-    sensor->levels.wake = edges != 0 ? 0 : sensor->levels.wake;
+void mainsight_levels_drop_ended(mainsight_levels_t *levels, uint32_t edges) {
+    levels->edges &= ~edges;
+    levels->wake = 0;
 }
 
 void mainsight_levels_retract(mainsight_levels_t *levels) {

@@ -36,46 +36,59 @@ int32_t mainsight_phase_jump(const mainsight_half_t *half, int32_t period) {
     return to_angle(cycle_gained(half, -6, 0, period) - before, period);
 }
 
-/* What three cycles would gain at the pace of the two from half[first]. A wrong frequency gains in
- * both of those, and another jump does not. */
-static int32_t drift(const mainsight_half_t *half, int first, int32_t period) {
-    const int32_t one = cycle_gained(half, first, first + 2, period);
-    const int32_t other = cycle_gained(half, first + 2, first + 4, period);
-    return mainsight_lesser((one + other) * 3 / 2, 4 * mainsight_lesser(one, other));
+/* What the phase gains in a cycle, at four half cycles on one side of a step. Another step spoils
+ * three of those at most. */
+typedef struct {
+    int32_t lowest, highest;
+    int32_t pace, unrest; /* the mean of the nearest two, and the span of the nearest three */
+} side_t;
+
+/* `half` is the nearest one whose last cycle is clear of the step, and `away` is 1 or -1. */
+static side_t side_of(const mainsight_half_t *half, int away, int32_t period) {
+    side_t side = {period, -period, 0, 0};
+    for (int i = 0; i < 4; i++, half += away) {
+        const int32_t gain = gained(half, -2, 0, period);
+        side.unrest = side.highest - side.lowest;
+        side.pace = i == 2 ? (side.lowest + side.highest) / 2 : side.pace;
+        side.lowest = mainsight_min(side.lowest, gain);
+        side.highest = mainsight_max(side.highest, gain);
+    }
+    return side;
+}
+
+/* In Q4 samples. The frequency may step with the phase, as at a transfer to a generator, so each
+ * side has its own pace. A neighbour may spoil one side, which then takes the calmer one's. */
+static mainsight_jump_t step_within(const mainsight_half_t *half, int32_t period) {
+    const side_t sides[] = {side_of(half - 1, -1, period), side_of(half + 3, 1, period)};
+    const bool later = sides[1].unrest < sides[0].unrest;
+    const side_t *const calm = &sides[later];
+    const int32_t other = mainsight_median(sides[!later].lowest, sides[!later].highest, calm->pace);
+    const int32_t pace = (calm->pace + other) / 2;
+    /* A spike, an even harmonic or a fading offset moves the two crests of a cycle unalike. */
+    const int32_t near = mainsight_wrap(gained(half, -1, 1, period) - pace, period);
+    const int32_t excess = mainsight_wrap(gained(half, -2, 2, period) - 2 * pace - near, period);
+    const int32_t size = mainsight_wrap(near + excess / 2, period);
+    const int32_t doubt =
+        (mainsight_abs(excess) + mainsight_abs(calm->pace - other)) / 2 + calm->unrest;
+    return (mainsight_jump_t){size, mainsight_max(mainsight_abs(size) - doubt, 0),
+                              (int32_t)half[2].rms - half[-1].rms};
+}
+
+/* Beside the right half cycle, a large step can read larger still, but with more doubt. */
+static int32_t merit(mainsight_jump_t step) {
+    return 2 * step.sure - mainsight_abs(step.size);
 }
 
 /* A jump moves the harmonics too, and they are new for a whole cycle. So it may lie up to two half
- * cycles before its strongest burst. */
-int32_t mainsight_lasting_jump(const mainsight_half_t *half, int32_t period) {
-    const int32_t across = cycle_gained(half, -4, 2, period);
-    const int32_t before = drift(half, -8, period);
-    const int32_t after = drift(half, 2, period);
-    const int32_t one = mainsight_wrap(across - before, period);
-    return to_angle(mainsight_lesser(one, one + mainsight_wrap(before - after, period)), period);
-}
-
-/* A phase that sways gains about as much in two cycles as in the one before and the one after. */
-int32_t mainsight_sudden_jump(const mainsight_half_t *half, int32_t period) {
-    int32_t most = 0;
-    for (int i = -4; i <= -2; i++) {
-        const int32_t beside =
-            cycle_gained(half, i - 2, i, period) + cycle_gained(half, i + 4, i + 6, period);
-        const int32_t across = cycle_gained(half, i, i + 4, period);
-        const int32_t excess = mainsight_lesser(across, across - beside);
-        most = mainsight_max(most, mainsight_abs(to_angle(excess, period)));
+ * cycles before its strongest burst. So may a step in the level, with a jump of its own. */
+mainsight_jump_t mainsight_sudden_jump(const mainsight_half_t *half, int32_t period) {
+    const bool level_steps = mainsight_abs((int32_t)half[-6].rms - half[3].rms) * 8 > half[3].rms;
+    mainsight_jump_t best = step_within(half, period);
+    for (int i = level_steps ? -1 : -2; i < 0; i++) {
+        const mainsight_jump_t step = step_within(half + i, period);
+        best = merit(step) > merit(best) ? step : best;
     }
-    return mainsight_min(most, mainsight_abs(mainsight_lasting_jump(half, period)));
-}
-
-int32_t mainsight_clean_step(const mainsight_half_t *half, int32_t period) {
-    const int32_t after = cycle_gained(half, 2, 6, period);
-    /* An offset that dies away moves the two crests of a cycle opposite ways. */
-    const int32_t across =
-        mainsight_lesser(gained(half, -2, 2, period), 2 * cycle_gained(half, -2, 2, period));
-    const int32_t step = mainsight_wrap(across - after, period);
-    const bool holds = mainsight_abs(after) * 4 < mainsight_abs(step) &&
-                       mainsight_abs((int32_t)half[3].rms - half[6].rms) * 32 < half[6].rms;
-    return holds && mainsight_abs(step) * 48 > period ? to_angle(step, period) : 0;
+    return (mainsight_jump_t){to_angle(best.size, period), to_angle(best.sure, period), best.rise};
 }
 
 /* A jump spoils the lengths of two cycles at most, so the least of three changes is taken. */

@@ -25,9 +25,9 @@ static MAINSIGHT_INLINE void step_forward(resonator_t *fit) {
 
 /* Set to the first sample that the last half cycle did not have. Even harmonics are left out of the
  * fit, or they would leave a step at each zero crossing. */
-static resonator_t tuned(const mainsight_cycles_t *cycles) {
-    const int32_t sine = cycles->fit[0].raw_sine - cycles->even_sine;
-    const int32_t cosine = cycles->fit[0].cosine - cycles->even_cosine;
+static resonator_t tuned(const mainsight_cycles_t *cycles, const mainsight_fit_t *fitted) {
+    const int32_t sine = fitted->raw_sine - cycles->even_sine;
+    const int32_t cosine = fitted->cosine - cycles->even_cosine;
     const int64_t step = mainsight_scale(PI_Q12, cycles->per_sample); /* rad a sample, Q20 */
     const int32_t ahead = 2048 - (cycles->start & 4095); /* of the first sample's middle, Q12 */
     resonator_t fit = {cosine * 4096, (int32_t)(sine * step >> 8),
@@ -51,11 +51,16 @@ static MAINSIGHT_INLINE void subtract(resonator_t *fit, int32_t sample, int16_t 
     step_forward(fit);
 }
 
+/* The sample of a wave that is at zero. */
+static int32_t zero_of(const mainsight_cycles_t *cycles) {
+    return MAINSIGHT_WORK_MID + ((cycles->bias + 2048) >> 12);
+}
+
 static MAINSIGHT_NOINLINE void subtract_fundamental(const mainsight_cycles_t *cycles, int16_t *at,
                                                     int16_t *end) {
     const uint16_t *samples = cycles->samples + cycles->carried;
-    const int32_t offset = MAINSIGHT_WORK_MID + ((cycles->bias + 2048) >> 12);
-    resonator_t fit = tuned(cycles);
+    const int32_t offset = zero_of(cycles);
+    resonator_t fit = tuned(cycles, &cycles->fit[0]);
     MAINSIGHT_SWEEP(at, end, subtract(&fit, *samples++ - offset, at++));
 }
 
@@ -90,4 +95,32 @@ mainsight_totals_t mainsight_remainder_add(mainsight_remainder_t *remainder,
         latest[i] = (int16_t)mainsight_clamp(latest[i], LIMIT);
     }
     return mainsight_totals(latest, count);
+}
+
+int mainsight_remainder_complete(const mainsight_remainder_t *remainder, mainsight_cycles_t *cycles,
+                                 int32_t near) {
+    const int filled = (int)cycles->filled;
+    const int whole = filled + (int)mainsight_cycles_wanted(cycles);
+    const int16_t *at = mainsight_remainder_latest(remainder) + remainder->count;
+    const int16_t *one = at - remainder->one;
+    const int16_t *two = at - remainder->two;
+    resonator_t fit = tuned(cycles, &cycles->fit[1]);
+    uint16_t expected[MAINSIGHT_MOST_SAMPLES];
+    int kept = (int)cycles->carried;
+    int32_t before = 0;
+    for (int i = kept; i < whole; i++) {
+        const int32_t value = zero_of(cycles) + (fit.wave >> 16) + mainsight_lesser(*one++, *two++);
+        expected[i] = (uint16_t)mainsight_median(0, 2 * MAINSIGHT_WORK_MID - 1, value);
+        step_forward(&fit);
+        if (i < filled) {
+            const int32_t away = (int32_t)cycles->samples[i] - expected[i];
+            kept = mainsight_abs(away) <= near || away * before < 0 ? i : kept;
+            before = away;
+        }
+    }
+    for (int i = kept; i < whole; i++) {
+        cycles->samples[i] = expected[i];
+    }
+    cycles->filled = (uint16_t)whole;
+    return filled - kept;
 }

@@ -147,6 +147,8 @@ static void measure_views(mainsight_t *sensor, int16_t *steady, int16_t *view) {
         find_edges(steady, MAINSIGHT_SLOPE_LAG, view, view + count);
         face_outward(view, count, WINDOW + MAINSIGHT_SLOPE_LAG, positive);
         views->detail = mainsight_moments_at_peak(view, count, level);
+    }
+    if (MAINSIGHT_USES_PAIRING) { /* of the detail */
         views->paired = mainsight_level_pu_q12(level, paired_peak(view, count), 0);
     }
     if (MAINSIGHT_USES_SLOPE) {

@@ -132,6 +132,13 @@ mainsight_totals_t mainsight_totals(const int16_t *values, int count);
 mainsight_totals_t mainsight_remainder_add(mainsight_remainder_t *remainder,
                                            const mainsight_cycles_t *cycles);
 
+/* Fills the half cycle that the data ends in with the wave of a cycle before. It takes over where
+ * the data last crossed that wave, or came within `near` work codes of it, since a departure that
+ * has not come back could be the edge of a sag. Returns how many of the data's samples that
+ * replaces. */
+int mainsight_remainder_complete(const mainsight_remainder_t *remainder, mainsight_cycles_t *cycles,
+                                 int32_t near);
+
 static inline const int16_t *mainsight_remainder_latest(const mainsight_remainder_t *remainder) {
     return remainder->samples + MAINSIGHT_PAST_SAMPLES + remainder->odd;
 }
@@ -204,15 +211,14 @@ bool mainsight_changes_speed(const mainsight_half_t *half, int32_t period);
 /* Whether each of the last three cycles was over 5 % longer, or shorter, than the tracker's. */
 bool mainsight_is_slipping(const mainsight_t *sensor);
 
-/* As much of a jump at `half` as the cycles on both sides bear out. A new frequency is none. */
-int32_t mainsight_lasting_jump(const mainsight_half_t *half, int32_t period);
+typedef struct {
+    int32_t size; /* 0.01 degree */
+    int32_t sure; /* how much of that no sway, and no change of frequency, could have made */
+    int32_t rise; /* of Urms(1/2) across it, Q12 pu */
+} mainsight_jump_t;
 
-/* The size of as much of that as came within two cycles. */
-int32_t mainsight_sudden_jump(const mainsight_half_t *half, int32_t period);
-
-/* The jump right at `half`, if it is over 7.5 degrees and then the phase and the level hold; else
- * 0. It needs only one cycle before it. */
-int32_t mainsight_clean_step(const mainsight_half_t *half, int32_t period);
+/* The step in the phase at the judged `half`. Another may lie just over a cycle to one side. */
+mainsight_jump_t mainsight_sudden_jump(const mainsight_half_t *half, int32_t period);
 
 /* ---- Rest */
 

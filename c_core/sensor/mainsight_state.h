@@ -91,6 +91,7 @@ typedef struct {
     int32_t even_sine,
         even_cosine; /* what the bias and even harmonics add to each fit, Q4 work codes */
     int32_t means[3], even_sines[3], even_cosines[3]; /* the last measurements of those */
+    int32_t half_periods[3];                          /* and of `length` */
     uint32_t per_sample;    /* 2^24 over the length, in samples, of the half cycle just fitted */
     mainsight_fit_t fit[2]; /* the latest half cycle, and the one before */
     int32_t older_crest;    /* of the one before that */
@@ -226,7 +227,8 @@ typedef struct {
     uint16_t noise, hiss, unsteady;         /* of the last half cycles */
     uint16_t slow_noise;                    /* the mean of that noise, times 16 */
     uint8_t jitter_left;                    /* half cycles in which edges may move unremarked */
-    bool passed_over;                       /* `views` are of the half cycle before the latest */
+    bool ends_astray; /* the data has ended off the last cycle's wave or level */
+    bool passed_over; /* `views` are of the half cycle before the latest */
 #if MAINSIGHT_USES_HANDMADE
     mainsight_handmade_t handmade[MAINSIGHT_WINDOW_HALVES];
     uint8_t handmade_count;

@@ -43,7 +43,16 @@ int32_t mainsight_rescaled_peak(const mainsight_half_t *half) {
 int32_t mainsight_lasting_unsteadiness(const mainsight_half_t *half) {
     const int32_t sooner = mainsight_min(half[3].unsteady, half[4].unsteady);
     const int32_t later = mainsight_min(half[5].unsteady, half[6].unsteady);
-    return mainsight_max(mainsight_min(sooner, later) - half[-3].unsteady, 0);
+    return mainsight_max(
+        mainsight_min(sooner, later) - mainsight_min(half[-3].unsteady, half[-6].unsteady), 0);
+}
+
+int32_t mainsight_unsteadiness_elsewhere(const mainsight_half_t *half) {
+    int32_t most = 0;
+    for (int i = -MAINSIGHT_JUDGED; i <= MAINSIGHT_HINDSIGHT; i++) {
+        most = i < -2 || i > 3 ? mainsight_max(most, half[i].unsteady) : most;
+    }
+    return most;
 }
 
 static int32_t residual_rms(const mainsight_t *sensor, uint32_t power) {

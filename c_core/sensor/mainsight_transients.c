@@ -11,7 +11,6 @@
 #define GROUP MAINSIGHT_GROUP_TRANSIENT
 #define NETWORK (&mainsight_networks[GROUP])
 #define FRAME MAINSIGHT_FRAME_SAMPLES
-#define LEAST_SWAYING_JUMP 2000 /* 0.01 degree */
 #define LEAST_TRAIN MAINSIGHT_PER_MILLE(140)
 #define LONGEST_TRAIN 20 /* half cycles, as are the rest */
 #define TRAIN_GAP 4
@@ -24,20 +23,13 @@ enum {
     EVERY_SECOND_CYCLE
 };
 
-/* Whether one of the level's `edges` is within about a cycle of the half cycle `age` ago. */
-static bool is_near(uint32_t edges, int age) {
-    return (edges << 3 >> age & 0x1F) != 0; /* wraps */
-}
-
 /* A transient at the edge of a level event is part of that event. So is one in the first cycle of
  * data that begins with a steady condition, which the warm-up may not have shown in full. */
 static bool is_apart(const mainsight_t *sensor, const mainsight_half_t *half, uint32_t edges) {
-    /* Wraps: times are kept in 16 bits. */
-    const bool began_earlier = (uint16_t)(half[-1].last - half->first) < MAINSIGHT_HALF_CAPACITY;
     const bool at_onset = sensor->machines[MAINSIGHT_GROUP_SHAPE - 1].state != MAINSIGHT_IDLE &&
                           mainsight_recent(sensor, half->first) - sensor->origin < FRAME;
     return mainsight_is_alive(half - 2, half + 2) && !at_onset && !mainsight_is_misled(sensor) &&
-           !is_near(edges, MAINSIGHT_HINDSIGHT + began_earlier);
+           !mainsight_is_near_edge(sensor, edges);
 }
 
 /* Of the shape group's event, which must have begun. */
@@ -54,18 +46,29 @@ static bool is_explained(const mainsight_t *sensor, uint64_t time) {
             shape_gauge(sensor) != MAINSIGHT_GAUGE_DISTORTION);
 }
 
+static int32_t power_of(const mainsight_half_t *half) {
+    const int32_t distortion = mainsight_min(half->distortion, 2 * MAINSIGHT_PU_Q12);
+    return distortion * distortion;
+}
+
+/* Whether what a burst adds to the distortion falls by a third in two cycles. The cycle before it
+ * may hold the start of the same gust, so the quieter of two is taken. */
+static bool dies_away(const mainsight_half_t *half) {
+    const int32_t before = mainsight_min(power_of(half - 2), power_of(half - 6));
+    return 9 * (power_of(half + 6) - before) < 4 * (power_of(half + 2) - before);
+}
+
 /* Noise adds to the highest of a ring's many peaks, and would make an event of a glitch. A ring
  * must also stand above a tone or a gust that begins with it. If what follows dies away, it is the
  * ring itself, and only the noise before it counts. */
 static void require_of_ring(const mainsight_history_t *history, mainsight_vote_t *vote) {
     const mainsight_half_t *const half = &history->halves[MAINSIGHT_JUDGED];
-    const bool fades =
-        3 * mainsight_added_distortion(half, 6, 6) < 2 * mainsight_added_distortion(half, 2, 2);
+    const bool fades = dies_away(half);
     const int32_t before =
         mainsight_max(history->slow_noise >> 4, mainsight_max(half[-2].noise, half[-3].noise));
     const int32_t noise = fades ? before : mainsight_max(before, history->noise);
     mainsight_vote_require(vote, vote->rule.least_pu_q12 + noise * 3 / 2);
-    mainsight_vote_require(vote, fades ? 0 : mainsight_lasting_unsteadiness(half) * 3 / 2);
+    mainsight_vote_require(vote, fades ? 0 : 2 * mainsight_lasting_unsteadiness(half));
 }
 
 static void read_burst(const mainsight_t *sensor, uint16_t label, mainsight_vote_t *vote) {
@@ -83,6 +86,7 @@ static MAINSIGHT_NOINLINE uint16_t class_if_alone(const mainsight_t *sensor) {
         halves[i] = sensor->history.halves[i];
         if (i > MAINSIGHT_JUDGED) {
             halves[i].distortion = halves[MAINSIGHT_JUDGED - 2].distortion;
+            halves[i].unsteady = halves[MAINSIGHT_JUDGED - 2].unsteady;
             halves[i].passed = halves[MAINSIGHT_JUDGED].novelty_rms;
             halves[i].novelty_rms = 0;
         }
@@ -215,40 +219,6 @@ static void follow_train(mainsight_t *sensor, const mainsight_half_t *half) {
 
 /* ---- Bursts */
 
-/* A jump is from the phase before it, which at the very start is only the warm-up's. And where it
- * moves strong harmonics, one jump can give a second burst a cycle later. After a level event's
- * edge the phase often swings for some cycles, so a jump there must be a clean step. */
-static bool is_new_jump(const mainsight_t *sensor, const mainsight_half_t *half, uint32_t edges) {
-    const mainsight_machine_t *const machine = &sensor->machines[GROUP - 1];
-    const uint64_t time = mainsight_recent(sensor, half->first);
-    const bool again = machine->state != MAINSIGHT_IDLE &&
-                       machine->run.event.jump != MAINSIGHT_NO_JUMP &&
-                       time < mainsight_run_stop(&machine->run) + (uint64_t)3 * FRAME / 2;
-    return time - sensor->origin >= FRAME / 2 && !again &&
-           (!is_near(edges, MAINSIGHT_HINDSIGHT + 3) ||
-            mainsight_clean_step(half, mainsight_cycles_period(&sensor->cycles)) != 0);
-}
-
-/* A jump skips or repeats a part of the wave, which sways a cycle's RMS by up to a tenth. If that
- * has only just crossed a threshold, and the jump is to be reported, the jump is the event. */
-static void explain_sway(mainsight_t *sensor, const mainsight_half_t *half) {
-    const uint32_t faint = mainsight_levels_faint_edges(sensor);
-    const uint32_t others = sensor->levels.edges & ~faint;
-    const uint16_t label = sensor->verdicts[GROUP].label;
-    if (!is_near(faint, MAINSIGHT_HINDSIGHT) || !mainsight_raises_events(label)) {
-        return;
-    }
-    mainsight_vote_t vote = no_vote(sensor);
-    read_burst(sensor, label, &vote);
-    const int32_t lasting =
-        mainsight_phase_jump(half + 4, mainsight_cycles_period(&sensor->cycles));
-    if (vote.rule.gauge == MAINSIGHT_GAUGE_JUMP && mainsight_vote_is_large(&vote) &&
-        mainsight_abs(lasting) > LEAST_SWAYING_JUMP && is_apart(sensor, half, others) &&
-        is_new_jump(sensor, half, others)) {
-        mainsight_levels_drop_faint(sensor);
-    }
-}
-
 /* A class of the user's may be a noise that comes in gusts. A burst is one of those if it is near
  * the size of that condition, and within twice what a steady noise of the same power would reach.
  */
@@ -261,7 +231,24 @@ static uint16_t size_of_gusts(const mainsight_t *sensor) {
     return (uint16_t)mainsight_min(size * 3 / 2, (int32_t)sensor->history.noise * 10);
 }
 
-static void judge_burst(mainsight_t *sensor, const mainsight_half_t *half, mainsight_vote_t *vote) {
+/* Only the last bursts of the data can fail this. The edge of a sag is like a spike until the wave
+ * is seen to be back, and like a jump until both crests have moved. A ring speaks for itself. */
+static bool is_seen_whole(const mainsight_t *sensor, const mainsight_half_t *half,
+                          mainsight_gauge_t gauge) {
+    /* Wraps: times are kept in 16 bits. */
+    const int32_t age = (uint16_t)((uint16_t)sensor->position - half->first);
+    const int32_t length = (uint16_t)(half->last - half->first); /* wraps */
+    if (gauge == MAINSIGHT_GAUGE_JUMP) {
+        return age >= FRAME;
+    }
+    const int32_t wait = sensor->history.ends_astray
+                             ? FRAME
+                             : length + mainsight_median(FRAME / 20, FRAME / 4, length);
+    return gauge == MAINSIGHT_GAUGE_RING || age >= wait;
+}
+
+static void judge_burst(mainsight_t *sensor, const mainsight_half_t *half, uint32_t edges,
+                        mainsight_vote_t *vote) {
     const uint16_t label = sensor->verdicts[GROUP].label;
     const bool vacant = sensor->train.count == 0;
     /* Until the tracker has a new frequency, what the fit leaves of the wave is its own error. */
@@ -277,7 +264,8 @@ static void judge_burst(mainsight_t *sensor, const mainsight_half_t *half, mains
     const bool jump = vote->rule.gauge == MAINSIGHT_GAUGE_JUMP;
     const bool gust = half->novelty < size_of_gusts(sensor);
     if (mainsight_vote_is_large(vote) &&
-        (jump ? is_new_jump(sensor, half, sensor->levels.edges) : fitted && !gust)) {
+        is_seen_whole(sensor, half, (mainsight_gauge_t)vote->rule.gauge) &&
+        (jump ? mainsight_is_new_jump(sensor, edges) : fitted && !gust)) {
         vote->kind = MAINSIGHT_VOTE_FOR;
         if (vacant && !jump) {
             begin_train(sensor, half, vote, EVERY_SECOND_CYCLE, 0);
@@ -292,21 +280,26 @@ void mainsight_transients_judge(mainsight_t *sensor) {
         return;
     }
     const bool burst = mainsight_is_burst(half);
+    uint32_t swayed = 0;
     if (burst) {
         mainsight_features_of_burst(sensor, half, sensor->features);
         mainsight_classify(sensor, GROUP);
-        explain_sway(sensor, half);
+        swayed = mainsight_swayed_edges(sensor);
     }
+    const uint32_t edges = sensor->levels.edges & ~swayed;
     mainsight_vote_t vote = no_vote(sensor);
-    if ((burst || train->spacing != 0) && is_apart(sensor, half, sensor->levels.edges)) {
+    if ((burst || train->spacing != 0) && is_apart(sensor, half, edges)) {
         if (train->spacing != 0) {
             follow_train(sensor, half);
         }
         if (burst) {
-            judge_burst(sensor, half, &vote);
+            judge_burst(sensor, half, edges, &vote);
         }
     } else {
         train->spacing = train->count = 0;
+    }
+    if (swayed != 0 && vote.kind == MAINSIGHT_VOTE_FOR) { /* the jump is the event */
+        mainsight_levels_drop_ended(&sensor->levels, swayed);
     }
     mainsight_machine_step(sensor, mainsight_machine_of(sensor, GROUP), &vote);
 }

@@ -5,7 +5,7 @@ import pytest
 from scipy import signal
 
 import mainsight
-from tests.sensor.mains import during, sine, types
+from tests.sensor.mains import during, ring, sine, types
 
 RATE_HZ = 12_800
 T = np.arange(2560) / RATE_HZ
@@ -58,3 +58,26 @@ def test_a_simulation_that_starts_in_a_notchs_ringing_has_no_swell():
         cuts = -0.55 * pure * (((turns - 0.29) % 0.5 < 0.04) | ((turns - 0.12) % 0.5 < 0.04))
         wave = pure + signal.lfilter(*through_lc, cuts)
         assert types_of(rng, wave / wave.std() / np.sqrt(2)) == ["notch"], start
+
+
+@pytest.mark.parametrize("left_s", [0.003, 0.005, 0.008, 0.012, 0.018])
+@pytest.mark.parametrize("kind", ["impulsive", "oscillatory"])
+def test_a_transient_is_found_up_to_the_end(kind, left_s):
+    rng, at_s = np.random.default_rng(0), 0.2 - left_s
+    added = 0.4 * during(T, at_s, 5e-4) if kind == "impulsive" else ring(T, at_s, 0.4, 1200)
+    assert [types_of(rng, mains(rng) + added) for _ in range(20)] == [[kind]] * 20
+
+
+@pytest.mark.parametrize("level", [0, 0.5, 1.4])
+def test_an_edge_that_the_end_cuts_short_is_no_transient(level):
+    rng = np.random.default_rng(0)
+    for left_s in np.linspace(1e-4, 0.012, 60):
+        found = types_of(rng, mains(rng) * np.where(during(T, 0.2 - left_s, 1), level, 1))
+        assert set(found) <= {"sag", "swell"}, left_s
+
+
+def test_a_fade_at_the_end_is_no_transient():
+    rng = np.random.default_rng(0)
+    for fade_s in np.linspace(0.001, 0.01, 40):
+        found = types_of(rng, mains(rng) * np.minimum((0.2 - T) / fade_s, 1))
+        assert set(found) <= {"sag"}, fade_s

@@ -178,6 +178,12 @@ def test_gusts_of_noise_are_no_trains_of_rings():
     assert sum(event.count for event in events_of(SINE + gusts)) <= 1
 
 
+def test_the_first_cycles_of_a_loud_gust_are_seldom_a_ring():
+    time_s = clock(120)
+    gusts = np.random.default_rng(0).normal(0, 0.065, time_s.size) * (time_s % 0.603 > 0.4)
+    assert len(events_of(sine(time_s) + gusts)) <= 1
+
+
 @pytest.mark.parametrize("phase", np.arange(8) * 0.8)
 def test_the_onset_of_a_second_harmonic_is_no_ring(phase):
     wave = SINE + 0.25 * sine(T, 100, phase) * during(T, 1.003, 2)

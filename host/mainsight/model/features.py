@@ -71,6 +71,8 @@ BURST_FEATURES = {
     "novelty_kurtosis": "its kurtosis",
     "novelty_balance": "its peak over its opposite peak",
     "novelty_pitch": "the variance of its slope, over its own",
+    "novelty_slope_kurtosis": "the kurtosis of its slope",
+    "novelty_slope_peak": "the peak of its slope, over its own",
     "novelty_snr": "the variance of its slope over the noise, or 0 if it is less",
     "ring_period": "the period of its ringing",
     "ring_rebound": "the share of that which is mirrored half a period later",
@@ -80,6 +82,8 @@ BURST_FEATURES = {
     "filtered_kurtosis": "its kurtosis after the filter",
     "cover": "the span of the earlier cycles there, over its peak",
     "unexplained": "the share of that peak which no moved edge of theirs would explain",
+    "background": "how far a usual half cycle strays from the steady wave, over that peak",
+    "elsewhere": "how far the rest of the window strays at most, over its own half cycle",
     "passed": "the share of it that the next cycle lacked too",
     "remains": "the share of it that stayed as distortion",
     "fading": "the distortion that it adds three cycles later, over that of the next cycle",
@@ -88,7 +92,7 @@ BURST_FEATURES = {
     "next": "the same of the next cycle",
     "later": "the same of the two cycles after that",
     "level_step": "the change of Urms(1/2) across it, over its peak",
-    "jump": "the sudden and lasting change of phase across it",
+    "jump": "the step in the phase there, less what a sway or a new frequency could make",
 }
 """Measured on each transient. Only the transient network can use them, and no others."""
 

@@ -35,6 +35,7 @@ _NEEDED_BY = {
     "ring": {"steady_period", "steady_rebound"},
     "slope": _views("slope_"),
     "detail": _views("detail_"),
+    "pairing": {"detail_pairing"},
     "change": _views("change_"),
     "unsteady": _views("unsteady_"),
     "filtered": _views("filtered_"),

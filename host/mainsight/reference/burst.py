@@ -47,28 +47,37 @@ def gained(m: Arithmetic, halves: Sequence[Half], first: int, last: int, period:
     return wrap(due - other.crest, period)
 
 
+def _step_within(
+    m: Arithmetic, halves: Sequence[Half], at: int, period: float
+) -> tuple[float, float]:
+    """A step in the phase in one half cycle, and how much of it is sure, in Q4 samples."""
+    sides = (
+        [gained(m, halves, at + end - 2, at + end, period) for end in ends]
+        for ends in ((-1, -2, -3, -4), (3, 4, 5, 6))
+    )
+
+    def unrest(side: list[float]) -> float:
+        return max(side[:3]) - min(side[:3])
+
+    calm, rough = sorted(sides, key=unrest)
+    own = m.divide(calm[0] + calm[1], 2)
+    other = median(min(rough), max(rough), own)
+    pace = m.divide(own + other, 2)
+    near = wrap(gained(m, halves, at - 1, at + 1, period) - pace, period)
+    excess = wrap(gained(m, halves, at - 2, at + 2, period) - 2 * pace - near, period)
+    size = wrap(near + m.divide(excess, 2), period)
+    doubt = m.divide(abs(excess) + abs(own - other), 2) + unrest(calm)
+    return size, max(abs(size) - doubt, 0)
+
+
 def sudden_jump(m: Arithmetic, halves: Sequence[Half], period: float) -> float:
-    """At the half cycle that is judged now, as far as it lasts, in 0.01 degree."""
+    """At the half cycle that is judged now, as far as it is sure, in 0.01 degree."""
     at = len(halves) - 1 - HINDSIGHT
-
-    def gain(first: int, last: int) -> float:
-        """The mean of both crests of a cycle."""
-        one, other = (gained(m, halves, end + first, end + last, period) for end in (at, at - 1))
-        mean: float = one + m.divide(wrap(other - one, period), 2)
-        return mean
-
-    def lesser(one: float, other: float) -> float:
-        return m.divide(abs(wrap(median(one, other, 0), period)) * 36000, period)
-
-    def drift(first: int) -> float:
-        one, other = gain(first, first + 2), gain(first + 2, first + 4)
-        return median(m.divide((one + other) * 3, 2), 4 * median(one, other, 0), 0)
-
-    before, after = drift(-8), drift(2)
-    one = wrap(gain(-4, 2) - before, period)
-    lasting = lesser(one, one + wrap(before - after, period))
-    gains = ((gain(i, i + 4), gain(i - 2, i) + gain(i + 4, i + 6)) for i in (-4, -3, -2))
-    return min(lasting, max(lesser(across, across - beside) for across, beside in gains))
+    level_steps = abs(halves[at - 6].rms - halves[at + 3].rms) * 8 > halves[at + 3].rms
+    offsets = (0, -1) if level_steps else (0, -2, -1)
+    steps = (_step_within(m, halves, at + offset, period) for offset in offsets)
+    _, sure = max(steps, key=lambda step: 2 * step[1] - abs(step[0]))
+    return m.divide(abs(wrap(sure, period)) * 36000, period)
 
 
 def is_due(halves: Sequence[Half]) -> bool:
@@ -86,7 +95,7 @@ class BurstFinder:
         self.noise: float = 0
         self.hiss: float = 0
         self.slow_noise: float = 0  # times 16
-        self._unsteady: float = 0
+        self.unsteady: float = 0
         self._jitter_left = 0
 
     def passed(self, halves: Sequence[Half]) -> float:
@@ -101,7 +110,7 @@ class BurstFinder:
         m = self.math
         shapes = [half.shape for half in halves[-_NOISE_HALVES:]]
         sizes = np.minimum([(shape.noise, shape.hiss, shape.unsteady) for shape in shapes], 4095)
-        noise, hiss, self._unsteady = np.sort(sizes, axis=0)[_NOISE_HALVES // 2].tolist()
+        noise, hiss, self.unsteady = np.sort(sizes, axis=0)[_NOISE_HALVES // 2].tolist()
         self.slow_noise += noise - m.shift(self.slow_noise, 4)
         self.noise = max(noise, m.shift(self.slow_noise, 4))
         self.hiss = max(hiss, m.divide(self.noise, 3)) + 1
@@ -111,7 +120,7 @@ class BurstFinder:
         remainder = self._remainder
         slip = self._slip(halves, period)
         self._jitter_left = max(self._jitter_left - 1, 0)
-        usual = min(4 * self.noise, 2 * self._unsteady)
+        usual = min(4 * self.noise, 2 * self.unsteady)
         stands_out = halves[-1].shape.unsteady_bound > max(usual, per_mille(40))
         if not (slip or stands_out or halves[-2].burst.strength):
             return Burst()
@@ -133,7 +142,7 @@ class BurstFinder:
         m, noise, energy = self.math, self.noise, self._root_energy(novelty)
         slow = m.divide(noise * noise, self.hiss)
         enough = 8 * noise + median(0, 7 * noise, 10 * (slow - noise))
-        high = min(m.divide(noise * 25, 4), m.divide(self._unsteady * 5, 2))
+        high = min(m.divide(noise * 25, 4), m.divide(self.unsteady * 5, 2))
         return energy > per_mille(50) and (novelty.peak > high or energy > enough)
 
     def _unexplained_peak(self, view: Array) -> float:

@@ -90,6 +90,7 @@ class Tracker:
         self.fit, self.before, self._older = Fit(), Fit(), Fit()
         self._found = self.live = 0
         self._means, self._even_sines, self._even_cosines = Agreement(), Agreement(), Agreement()
+        self._half_periods = Agreement()
         self._period = Follower(math, damping_bits=3, patience=6)
         self._phase = Follower(math, damping_bits=1, patience=3)
 
@@ -214,8 +215,9 @@ class Tracker:
         half_period = m.divide(fit.crest - self._older.crest, 2)
         plausible = self.live == 3 and shortest // 8 * 7 < half_period < longest // 8 * 9
         if plausible and (acquiring or not falling):
-            error = half_period - length
-            step = self._period.step(error, m.divide(length, 256))
+            error, limit = half_period - length, m.divide(length, 256)
+            lasting = self._half_periods(length, half_period) - length
+            step = clamp(self._period.step(error, limit), max(abs(lasting), limit))
             self.length = max(shortest, min(length + (error if acquiring else step), longest))
 
         late = fit.crest - centre

@@ -104,7 +104,9 @@ class Features:
             "swing_count": self._log2_ratio(_count_swings(rms.tolist()), 0, 3),
         }
 
-    def of_burst(self, halves: Sequence[Half], noise: float, period: float) -> dict[str, float]:
+    def of_burst(
+        self, halves: Sequence[Half], noise: float, unsteady: float, period: float
+    ) -> dict[str, float]:
         m, ratio, beside = self.math, self._ratio, self._beside
         at = len(halves) - 1 - HINDSIGHT
         burst = halves[at].burst
@@ -121,12 +123,15 @@ class Features:
         before = halves[at - 2]
         product = before.shape.peak * relative(m, change, before.rms)
         rescaled = m.shift(m.see("burst.rescaled_product", product), 12)
+        strays = [half.shape.unsteady for half in halves]
         return {
             "novelty_size": ratio(novelty.rms, 0, 8),
             "novelty_skewness": self._skewness(novelty),
             "novelty_kurtosis": self._kurtosis(novelty.kurtosis),
             "novelty_balance": ratio(novelty.peak, min(novelty.up, novelty.down), 30),
             "novelty_pitch": ratio(2 * burst.slope.rms, novelty.rms, 3),
+            "novelty_slope_kurtosis": self._kurtosis(burst.slope.kurtosis),
+            "novelty_slope_peak": ratio(2 * burst.slope.peak, novelty.peak, 10),
             "novelty_snr": ratio(max(14 * burst.slope.rms, noise), noise, 10),
             "ring_period": self._log2_ratio(burst.ring.period, 0, 16),
             "ring_rebound": self._log2_ratio(burst.ring.mirrored, 0, burst.ring.energy),
@@ -136,6 +141,10 @@ class Features:
             "filtered_kurtosis": self._kurtosis(filtered.kurtosis),
             "cover": beside(burst.cover, novelty.peak, 40),
             "unexplained": ratio(burst.unexplained, novelty.peak, 20),
+            "background": beside(unsteady, novelty.peak, 20),
+            "elsewhere": beside(
+                max(*strays[: at - 2], *strays[at + 4 :]), max(strays[at - 1 : at + 1]), 20
+            ),
             "passed": beside(min(halves[at + 2].passed, novelty.rms), novelty.rms, 3),
             "remains": beside(min(added(4, 6), novelty.rms), novelty.rms, 8),
             "fading": ratio(added(6), added(2), 25),

@@ -161,7 +161,9 @@ class _LaterStages:
             burst = self.bursts.find(halves, tracker.period)
             halves[-1] = replace(half, burst=burst, passed=passed)
             if self.model.network("transient") and is_due(halves):
-                row = self.features.of_burst(halves, self.bursts.noise, tracker.period)
+                row = self.features.of_burst(
+                    halves, self.bursts.noise, self.bursts.unsteady, tracker.period
+                )
                 self.by_burst[end] = _as_stages(row) | self._verdict("transient", row)
         self.by_half[end] = self._half_stages()
 

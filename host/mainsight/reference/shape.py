@@ -88,7 +88,8 @@ def _measure(remainder: Remainder, parts: dict[str, bool], before: Shape) -> Sha
     if parts["detail"] and not passed_over:
         detail = edges(sizes.slope_lag)
         views["detail"] = remainder.at_peak(detail)
-        views["paired"] = Moments(up=level.pu_q12(_paired_peak(detail, sizes)))
+        if parts["pairing"]:
+            views["paired"] = Moments(up=level.pu_q12(_paired_peak(detail, sizes)))
     if parts["slope"] and not passed_over:
         longer = remainder.steady(window + sizes.slope_lag)
         views["slope"] = remainder.at_peak(longer[sizes.slope_lag :] - longer[: -sizes.slope_lag])

@@ -40,7 +40,7 @@ def six_pulse_bridge(rng: Generator, line_hz: int, depth: float) -> Floats:
     """
     if not 0 < depth <= DEEPEST_NOTCH:
         raise ValueError(f"a notch's depth must be over 0 and at most {DEEPEST_NOTCH}, not {depth}")
-    rings, narrowest_s = rng.random() < 0.5, rng.choice([0.1e-3, 0.7e-3], p=[0.65, 0.35])
+    rings, narrowest_s = rng.random() < 0.5, rng.choice([0.1e-3, 0.7e-3], p=[0.55, 0.45])
     while True:
         firing = math.radians(rng.triangular(0, 15, 150))
         overlap = math.acos(max(math.cos(firing) - log_uniform(rng, 0.015, 0.45), -1)) - firing
@@ -50,10 +50,8 @@ def six_pulse_bridge(rng: Generator, line_hz: int, depth: float) -> Floats:
         added = _commutations(firing, overlap, between_lines=rng.random() < 0.5)
         if rings:  # snubbers and cables resonate with a part of the reactance
             slowest_hz = max(0.25 / width_s, 1400)  # a slower ring would swallow the notch
-            order, damping = (
-                log_uniform(rng, slowest_hz, 6000) / line_hz,
-                log_uniform(rng, 0.08, 0.45),
-            )
+            order = log_uniform(rng, slowest_hz, 6000) / line_hz
+            damping = log_uniform(rng, 0.08, 0.45)
             added += min(rng.uniform(0.3, 1.3), 1) * (_through_lc(added, order, damping) - added)
         # A cut that passes zero is not one toward it, and the source's share is at most 1.
         deepest = (-added * np.sign(SINE))[np.abs(SINE) >= depth].max()

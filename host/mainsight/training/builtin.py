@@ -18,6 +18,7 @@ INPUTS: dict[Group, tuple[str, ...]] = {
     "transient": (
         *("novelty_skewness", "novelty_kurtosis", "novelty_balance"),
         *("novelty_pitch", "novelty_snr", "ring_period", "ring_rebound"),
+        *("novelty_slope_kurtosis", "novelty_slope_peak", "background", "elsewhere"),
         *("filtered_size", "filtered_ratio", "filtered_skewness", "filtered_kurtosis"),
         *("cover", "unexplained", "rescaled", "fading"),
         *("passed", "remains", "earlier", "next", "later", "level_step", "jump"),

@@ -131,7 +131,4 @@ def _of_transients(verdicts: Verdicts, truths: list[Truth], cycle_s: float) -> L
             labels[near[verdicts.strength[near].argmax()]] = truth.label
     # A jump that the tracker could not measure, such as one in a dropout, would teach nothing true.
     labels[(labels == "phase_jump") & (verdicts.columns(["jump"])[:, 0] < 1.25 * OCTAVE)] = ""
-    # Nor would a transient that is only a part of an edge that may have moved.
-    cover, unexplained = verdicts.columns(["cover", "unexplained"]).T / OCTAVE
-    labels[(labels != "healthy") & (cover > 0.95) & (unexplained < -1.2)] = ""
     return labels

@@ -53,7 +53,7 @@ def draw_scene(rng: Generator, rate_hz: int, line_hz: int) -> Scene:
     for parts in LEVEL, SPEED, TRANSIENT, MODULATION, SHAPE:
         shares = np.array(list(parts.values()), float)
         list(parts)[rng.choice(len(parts), p=shares / shares.sum())](rng, scene)
-    if rng.random() < 0.06:
+    if rng.random() < 0.1:
         ripple_control(rng, scene)
     if rng.random() < 0.25:
         supply = scene.supply

@@ -19,6 +19,7 @@ from mainsight.signals.scenes.scene import (
     draw_steady_span,
     nothing,
 )
+from mainsight.signals.scenes.transients import add_transient
 from mainsight.signals.shapes import draw_ring, gate
 from mainsight.signals.supply import (
     Supply,
@@ -56,6 +57,23 @@ def _stages(rng: Generator, scene: Scene) -> None:
     first, then = lowest + (highest - lowest) * rng.beta(0.5, 0.5, 2)
     _, inside = _draw_step(rng, scene)
     scene.supply = scene.supply.scaled(first + (then - first) * inside)
+
+
+def _edges_with_neighbours(rng: Generator, scene: Scene) -> None:
+    """A transient from just over a cycle away is no part of a level event, whose edge is then in
+    most of what the network sees."""
+    supply, start_s = scene.supply, rng.uniform(0.18, 0.22)
+    span = start_s, start_s + rng.uniform(0.2, 0.25)
+    inside = gate(supply.time_s, *span, 0, 0)
+    change = rng.choice([-rng.uniform(0.18, 0.7), rng.uniform(0.18, 0.6)], p=[0.7, 0.3])
+    turns = supply.turns + inside * rng.choice([0, rng.uniform(-30, 30) / 360])
+    scene.supply = replace(supply, turns=turns).scaled(1 + change * inside)
+    for edge_s in span:
+        at_s = edge_s + rng.choice([-1, 1]) * rng.uniform(1.15, 2.6) / supply.line_hz
+        if rng.random() < 0.35:
+            _jump(rng, scene, at_s, log_uniform(rng, 9.5, 40))
+        else:
+            add_transient(rng, scene, at_s)
 
 
 def _ramps(rng: Generator, scene: Scene) -> None:
@@ -103,7 +121,8 @@ def _offset(rng: Generator, scene: Scene) -> None:
 
 
 LEVEL: dict[Part, float] = {
-    nothing: 47,
+    nothing: 45,
+    _edges_with_neighbours: 6,
     _stages: 9,
     _ramps: 4,
     _other_level: 11,
@@ -133,7 +152,14 @@ def _phase_jump(rng: Generator, scene: Scene) -> None:
         at_s = np.interp(halves / 2, supply.turns, supply.time_s) + rng.normal(
             0, rng.choice([0, 0, 1e-4])
         )
-    degrees = min(log_uniform(rng, 8.5, rng.choice([20, 210])), 180)
+    if rng.random() < 0.2:  # a transfer to a generator, which has its own speed
+        ahead = rng.uniform(-0.03, 0.03) * supply.line_hz * np.maximum(supply.time_s - at_s, 0)
+        scene.supply = replace(supply, turns=supply.turns + ahead)
+    _jump(rng, scene, at_s, min(log_uniform(rng, 8.5, rng.choice([20, 210])), 180))
+
+
+def _jump(rng: Generator, scene: Scene, at_s: float, degrees: float) -> None:
+    supply = scene.supply
     rise_s = rng.choice([1e-9, rng.uniform(0, 0.01)], p=[0.85, 0.15])
     jumped = np.clip((supply.time_s - at_s) / rise_s, 0, 1)
     turns = supply.turns + rng.choice([-1, 1]) * degrees / 360 * jumped

@@ -19,6 +19,7 @@ from mainsight.signals.scenes.scene import (
     Scene,
     Truth,
     cycles_of,
+    draw_span,
     draw_steady_span,
     nothing,
 )
@@ -67,6 +68,14 @@ def _low_orders(rng: Generator, scene: Scene) -> None:
     waves = np.sin(2 * np.pi * (np.outer(ONE_CYCLE, orders) + rng.random(orders.size)))
     sizes = rng.uniform(0.3, 1, orders.size) * np.minimum(4.5 / orders, 1) ** 2
     _only_harmonics(rng, scene, with_thd(waves @ sizes, rng.uniform(0.1, 0.35)))
+
+
+def _second_harmonic(rng: Generator, scene: Scene) -> None:
+    """The fit takes two cycles to leave it out, and until then makes steps of it."""
+    supply, span = scene.supply, draw_span(rng, 0.12, 0.25)
+    wave = rng.uniform(0.1, 0.35) * np.sin(2 * np.pi * (2 * supply.turns + rng.random()))
+    added = supply.level * wave * gate(supply.time_s, *span, 0, 0)
+    scene.take("shape", Signal(supply.plus(added), "harmonics", *span, 0.11))
 
 
 def _inverter(rng: Generator, scene: Scene) -> None:
@@ -265,11 +274,12 @@ SHAPE: dict[Part, float] = {
     _harmonics: 19,
     _test_harmonics: 4.5,
     _low_orders: 2,
+    _second_harmonic: 2.5,
     _inverter: 2.5,
     _arcing_fault: 1,
     _inrush: 1.5,
     _repeating(formulas.notch): 15,
-    _repeating(_bridge): 11,
+    _repeating(_bridge): 13,
     _repeating(partial(formulas.impulsive, repeats=True)): 9,
     _repeating(partial(formulas.oscillatory, repeats=True)): 18,
 }

@@ -70,7 +70,8 @@ def _spike_pair(rng: Generator, supply: Supply, span: Span) -> Signal:
     return Signal(supply.plus(pair), "impulsive", span[0], span[0] + gap_s + width_s, None)
 
 
-def _transients(rng: Generator, scene: Scene) -> None:
+def add_transient(rng: Generator, scene: Scene, at_s: float) -> None:
+    """A spike or a ring, of any kind."""
     adds: list[Callable[[Generator, Supply, Span], Signal]] = [
         partial(formulas.impulsive, repeats=False),
         partial(formulas.oscillatory, repeats=False),
@@ -79,10 +80,14 @@ def _transients(rng: Generator, scene: Scene) -> None:
         _wide_spike,
         _spike_pair,
     ]
+    add = adds[rng.choice(6, p=[0.27, 0.28, 0.08, 0.14, 0.17, 0.06])]
+    scene.take("transient", add(rng, scene.supply, (at_s, at_s)))
+
+
+def _transients(rng: Generator, scene: Scene) -> None:
     at_s = rng.uniform(0.11, 0.35)
     while at_s < SECONDS - 0.08:
-        add = adds[rng.choice(6, p=[0.27, 0.28, 0.08, 0.14, 0.17, 0.06])]
-        scene.take("transient", add(rng, scene.supply, (at_s, at_s)))
+        add_transient(rng, scene, at_s)
         at_s = max(at_s + rng.uniform(0.14, 0.3), scene.truths[-1].end_s)
 
 
