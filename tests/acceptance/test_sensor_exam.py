@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 import pytest
-from scipy.ndimage import median_filter
 
 import mainsight
 from mainsight.model.design import Design
@@ -61,19 +60,8 @@ def noisy_minute(rng, line_hz):
     return quiet_supply(rng, line_hz, 60, rng.choice([20, rng.uniform(20, 35)]))
 
 
-def deepest_cut(supply):
-    """Of the wave without its noise: toward zero, from the mean of shoulders 1/32 cycle away."""
-    wave = supply.samples - supply.noise - supply.bias
-    cuts = (wave[:-16] + wave[16:]) / 2 - wave[8:-8]
-    by_cycle = (cuts * np.sign(wave[8:-8]))[: cuts.size // 256 * 256].reshape(-1, 256).max(axis=1)
-    return median_filter(by_cycle, 9).max()
-
-
 def restless_minute(rng, line_hz):
-    """Harmonics of 5 % that are in step can cut almost as a notch does. Those are drawn again."""
-    while deepest_cut(supply := healthy_supply(rng, 256 * line_hz, line_hz, 60)) > 0.1:
-        pass
-    return supply
+    return healthy_supply(rng, 256 * line_hz, line_hz, 60)
 
 
 @pytest.mark.parametrize("draw", [restless_minute, noisy_minute])
