@@ -8,9 +8,6 @@
 #define CHUNK 64          /* samples that go through each stage at a time */
 #define SETTLING_HALVES 4 /* that the wave takes to settle after an edge */
 
-/* The step that is allowed where the data ends and its last half cycle is completed. */
-#define LARGEST_SEAM MAINSIGHT_PER_MILLE(60)
-
 /* 0.9, 0.1, 1.1, 0.02, 0.1, 0.04 and 0.03 pu */
 static const mainsight_thresholds_t usual = {58982, 6554, 72090, 1311, 6554, 2621, 1966};
 
@@ -107,9 +104,8 @@ static bool is_overdriven(const mainsight_t *sensor) {
     return (flags & MAINSIGHT_CLIPPED) && mainsight_abs(crest) > WORK_MID - WORK_MID / 8;
 }
 
-/* Makes room in the history for a half cycle, which begins as a copy of `like`. */
-static MAINSIGHT_NOINLINE mainsight_half_t *add_half(mainsight_history_t *history,
-                                                     mainsight_half_t like) {
+MAINSIGHT_NOINLINE mainsight_half_t *mainsight_add_half(mainsight_history_t *history,
+                                                        mainsight_half_t like) {
     for (mainsight_half_t *half = history->halves; half != history->halves + LATEST; half++) {
         half[0] = half[1];
     }
@@ -121,8 +117,8 @@ static MAINSIGHT_NOINLINE mainsight_half_t *add_half(mainsight_history_t *histor
     return &history->halves[LATEST];
 }
 
-/* A half cycle as it would be `cycles` later, or earlier, if nothing changed. */
-static mainsight_half_t repeated(const mainsight_t *sensor, mainsight_half_t half, int32_t cycles) {
+mainsight_half_t mainsight_repeated(const mainsight_t *sensor, mainsight_half_t half,
+                                    int32_t cycles) {
     /* Wraps: crests are kept in 16 bits. */
     half.crest = (uint16_t)(half.crest + (uint32_t)(cycles * sensor->cycles.length >> 7));
     half.strength = half.novelty = half.novelty_rms = half.passed = 0;
@@ -130,7 +126,7 @@ static mainsight_half_t repeated(const mainsight_t *sensor, mainsight_half_t hal
     return half;
 }
 
-static void measure_half(mainsight_t *sensor, uint32_t rms) {
+void mainsight_measure_half(mainsight_t *sensor, uint32_t rms) {
     const uint16_t now = (uint16_t)sensor->position; /* wraps */
     const int32_t rms_q12 = (int32_t)((rms + MAINSIGHT_Q12_TO_PU / 2) / MAINSIGHT_Q12_TO_PU);
     const mainsight_level_t *const level = &sensor->settings.level;
@@ -139,15 +135,15 @@ static void measure_half(mainsight_t *sensor, uint32_t rms) {
         totals = mainsight_remainder_add(&sensor->remainder, &sensor->cycles);
     }
     mainsight_cycles_advance(&sensor->cycles, level->level);
-    mainsight_half_t *const half =
-        add_half(&sensor->history, (mainsight_half_t){
-                                       .rms = (uint16_t)mainsight_min(rms_q12, UINT16_MAX),
-                                       .crest = mainsight_cycles_crest(&sensor->cycles, now),
-                                       .negative = sensor->cycles.fit[0].sine < 0,
-                                       /* Wraps: times are kept in 16 bits. */
-                                       .first = (uint16_t)(now - (uint16_t)sensor->remainder.count),
-                                       .last = (uint16_t)(now - 1), /* wraps */
-                                   });
+    mainsight_half_t *const half = mainsight_add_half(
+        &sensor->history, (mainsight_half_t){
+                              .rms = (uint16_t)mainsight_min(rms_q12, UINT16_MAX),
+                              .crest = mainsight_cycles_crest(&sensor->cycles, now),
+                              .negative = sensor->cycles.fit[0].sine < 0,
+                              /* Wraps: times are kept in 16 bits. */
+                              .first = (uint16_t)(now - (uint16_t)sensor->remainder.count),
+                              .last = (uint16_t)(now - 1), /* wraps */
+                          });
     if (sensor->settings.level_only) {
         return;
     }
@@ -171,7 +167,7 @@ static MAINSIGHT_NOINLINE void end_half(mainsight_t *sensor) {
         mainsight_levels_retract(&sensor->levels);
     }
     const uint32_t rms = mainsight_level_pu(&settings->level, sensor->cycles.rms);
-    measure_half(sensor, rms);
+    mainsight_measure_half(sensor, rms);
 
     if (is_overdriven(sensor) || (sensor->sensing && mainsight_is_slipping(sensor))) {
         sensor->spoiled = HALVES + SETTLING_HALVES;
@@ -195,7 +191,7 @@ static void end_warmup(mainsight_t *sensor) {
     mainsight_history_t *const history = &sensor->history;
     for (int i = 0; i < HALVES; i++) {
         history->halves[i] =
-            repeated(sensor, history->halves[HALVES - 2 + i % 2], i / 2 + 1 - FRAMES);
+            mainsight_repeated(sensor, history->halves[HALVES - 2 + i % 2], i / 2 + 1 - FRAMES);
         history->frames[i / 2] = history->frames[FRAMES - 1];
 #if MAINSIGHT_USES_HANDMADE
         mainsight_handmade_t *const half = &history->handmade[i];
@@ -226,8 +222,7 @@ mainsight_frame_t mainsight_present_frame(const mainsight_t *sensor) {
         mainsight_level_pu_q12(&sensor->settings.level, mainsight_max(peak, 0), 0), flags};
 }
 
-/* Moves the frame into the history. What an event needs of the oldest one goes with the event. */
-static void keep_frame(mainsight_t *sensor) {
+void mainsight_keep_frame(mainsight_t *sensor) {
     mainsight_frame_t *const frames = sensor->history.frames;
     for (size_t i = 0; i < sensor->levels.depth; i++) {
         mainsight_run_keep_frame(sensor, &sensor->levels.open[i].run);
@@ -252,7 +247,7 @@ static void keep_frame(mainsight_t *sensor) {
 
 static MAINSIGHT_NOINLINE void end_frame(mainsight_t *sensor) {
     uint16_t labels[MAINSIGHT_GROUPS] = {MAINSIGHT_HEALTHY};
-    keep_frame(sensor);
+    mainsight_keep_frame(sensor);
     if (sensor->sensing && sensor->settings.level_only) {
         /* No window takes the sum of the periods, and it would overflow. */
         mainsight_cycles_take_frequency_mhz(&sensor->cycles);
@@ -352,72 +347,4 @@ void mainsight_process(mainsight_t *sensor, const mainsight_code_t *codes, size_
             }
         }
     }
-}
-
-/* Both times are kept in 16 bits. */
-static uint16_t not_after(uint16_t time, uint16_t limit) {
-    return (uint16_t)(limit - time) < 0x8000 ? time : limit; /* wraps */
-}
-
-/* The half cycle that the data ends in is for the transient group alone. */
-static void measure_last_half(mainsight_t *sensor) {
-    mainsight_half_t *const half = &sensor->history.halves[LATEST];
-    const mainsight_level_t *const level = &sensor->settings.level;
-    const size_t missing = mainsight_cycles_wanted(&sensor->cycles);
-    const int32_t near = (int32_t)mainsight_divide(LARGEST_SEAM << 8, level->peak_gain);
-    const int replaced = mainsight_remainder_complete(&sensor->remainder, &sensor->cycles, near);
-    mainsight_cycles_fit(&sensor->cycles);
-    sensor->position += missing;
-    measure_half(sensor, mainsight_level_pu(level, sensor->cycles.rms));
-    sensor->position -= missing;
-    /* A resampler spoils the last few samples of any recording. */
-    sensor->history.ends_astray =
-        replaced > MAINSIGHT_FRAME_SAMPLES / 64 ||
-        mainsight_abs((int32_t)half->rms - half[-2].rms) > MAINSIGHT_PER_MILLE(80);
-    const mainsight_half_t like = repeated(sensor, half[-2], 1); /* a part tells no phase */
-    half->crest = like.crest;
-    half->negative = like.negative;
-    half->first = not_after(half->first, (uint16_t)(sensor->position - 1)); /* wraps */
-    half->last = not_after(half->last, (uint16_t)(sensor->position - 1));   /* wraps */
-}
-
-static void judge_after_end(mainsight_t *sensor) {
-    sensor->levels.edges <<= 1; /* wraps */
-    mainsight_transients_judge(sensor);
-}
-
-static void finish_groups(mainsight_t *sensor) {
-    if (sensor->frame_left < MAINSIGHT_FRAME_SAMPLES) {
-        uint16_t labels[MAINSIGHT_GROUPS];
-        keep_frame(sensor);
-        mainsight_groups_judge_frame(sensor, labels);
-    }
-    mainsight_levels_finish(sensor);
-    const bool flutters = mainsight_flutters(sensor);
-    measure_last_half(sensor);
-    judge_after_end(sensor);
-    /* The last transients are judged as if the last cycle had gone on without them. During a
-     * steady condition, what is new in that cycle is more likely the condition's own end. */
-    const bool steady =
-        mainsight_machine_of(sensor, MAINSIGHT_GROUP_SHAPE)->state != MAINSIGHT_IDLE;
-    for (int i = 0; i < MAINSIGHT_HINDSIGHT; i++) {
-        const mainsight_half_t *const before = &sensor->history.halves[LATEST - 1];
-        mainsight_half_t half = repeated(sensor, *before, 1);
-        half.passed = steady ? 0 : before->novelty_rms;
-        half.distortion = (uint16_t)mainsight_min(half.distortion, before[-2].distortion);
-        half.unsteady = (uint16_t)mainsight_min(half.unsteady, before[-2].unsteady);
-        add_half(&sensor->history, half);
-        judge_after_end(sensor);
-    }
-    mainsight_groups_finish(sensor, flutters);
-    mainsight_window_release(sensor);
-}
-
-void mainsight_finish(mainsight_t *sensor) {
-    if (sensor->sensing && sensor->settings.level_only) {
-        mainsight_levels_finish(sensor);
-    } else if (sensor->sensing) {
-        finish_groups(sensor);
-    }
-    sensor->sensing = false;
 }

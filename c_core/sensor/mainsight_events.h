@@ -45,6 +45,9 @@ void mainsight_run_announce(mainsight_t *sensor, mainsight_run_t *run);
 /* Reports the event as complete, announcing it first if need be. */
 void mainsight_run_end(mainsight_t *sensor, mainsight_run_t *run);
 
+/* Moves the frame into the history. What an event needs of the oldest one goes with the event. */
+void mainsight_keep_frame(mainsight_t *sensor);
+
 /* What the frame that is being filled has so far. */
 mainsight_frame_t mainsight_present_frame(const mainsight_t *sensor);
 

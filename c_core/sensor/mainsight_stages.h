@@ -173,6 +173,16 @@ mainsight_moments_t mainsight_moments_at_peak(const int16_t *view, int count,
 mainsight_moments_t mainsight_moments_of_slope(int16_t *view, int count,
                                                const mainsight_level_t *level);
 
+/* Makes room in the history for a half cycle, which begins as a copy of `like`. */
+mainsight_half_t *mainsight_add_half(mainsight_history_t *history, mainsight_half_t like);
+
+/* A half cycle as it would be `cycles` later, or earlier, if nothing changed. */
+mainsight_half_t mainsight_repeated(const mainsight_t *sensor, mainsight_half_t half,
+                                    int32_t cycles);
+
+/* Adds the half cycle that has just been fitted to the history. `rms` is Urms(1/2) in pu. */
+void mainsight_measure_half(mainsight_t *sensor, uint32_t rms);
+
 /* Measures the latest half cycle's shape, and fills in the sizes of its record that come of it.
  * Returns the peak of what differs from the steady wave, or while it rests a bound on that, in Q12
  * pu. */
