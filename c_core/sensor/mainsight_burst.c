@@ -62,15 +62,16 @@ static MAINSIGHT_NOINLINE void filter(const int16_t *view, int16_t *result, int 
     }
 }
 
-/* Sizes and times the novelty, which begins at `wave`. The range around the earlier cycles takes a
+/* Sizes and times the novelty. The range around the earlier cycles takes a
  * little off its peak, and the fit takes twice its mean, so both are put back. */
-static void size_up(mainsight_t *sensor, const int16_t *wave, const int16_t *novelty, int count,
+static void size_up(mainsight_t *sensor, const mainsight_overlay_t *overlay, const int16_t *novelty,
                     int peak_at) {
+    const int count = overlay->count;
     const mainsight_level_t *const level = &sensor->settings.level;
     mainsight_half_t *const half = &sensor->history.halves[MAINSIGHT_LATEST];
     const int32_t highest = mainsight_abs(novelty[peak_at]);
     const int32_t noise =
-        (int32_t)mainsight_divide(sensor->history.noise * UINT32_C(512), level->peak_gain);
+        (int32_t)mainsight_divide((uint32_t)overlay->noise * 512, level->peak_gain);
     const int32_t visible = mainsight_min(mainsight_max(highest / 4, noise), highest - 1);
     int32_t peak = 0;
     int32_t area = 0;
@@ -78,7 +79,9 @@ static void size_up(mainsight_t *sensor, const int16_t *wave, const int16_t *nov
     int last = peak_at;
     for (int i = 0; i < count; i++) {
         if (mainsight_abs(novelty[i]) > visible) {
-            const int32_t value = wave[i] - mainsight_steady(&sensor->remainder, wave + i);
+            const int32_t value =
+                overlay->wave[i] -
+                mainsight_median(overlay->one[i], overlay->two[i], overlay->wave[i]);
             peak = mainsight_max(peak, mainsight_abs(value));
             area += novelty[peak_at] < 0 ? -value : value;
             first = (int)mainsight_min(first, i);
@@ -92,20 +95,18 @@ static void size_up(mainsight_t *sensor, const int16_t *wave, const int16_t *nov
     half->last = (uint16_t)(sensor->position - (unsigned)(count - last));   /* wraps */
 }
 
-static void describe(mainsight_t *sensor, int16_t *view, int count, int peak_at) {
+/* Overwrites `view`, and `other`, which may be the overlay's wave. */
+static void describe(mainsight_t *sensor, const mainsight_overlay_t *overlay, int16_t *view,
+                     int peak_at, int16_t *other) {
     mainsight_burst_t *const burst = &sensor->history.bursts[MAINSIGHT_HINDSIGHT];
-    const mainsight_remainder_t *const remainder = &sensor->remainder;
     const mainsight_level_t *const level = &sensor->settings.level;
-    const int16_t *const wave = mainsight_remainder_latest(remainder) - WINDOW;
-    const int16_t *const one = wave - remainder->one;
-    const int16_t *const two = wave - remainder->two;
-    const range_t cover = range_around(one + peak_at, two + peak_at, 3 * REACH);
+    const int count = overlay->count;
+    const range_t cover = range_around(overlay->one + peak_at, overlay->two + peak_at, 3 * REACH);
     burst->cover = mainsight_level_pu_q12(level, cover.highest - cover.lowest, 0);
-    size_up(sensor, wave, view, count, peak_at);
+    size_up(sensor, overlay, view, peak_at);
 
-    int16_t other[MAINSIGHT_VIEW_CAPACITY];
     for (int i = 0; i < count; i++) {
-        other[i] = (int16_t)(wave[i] - ((one[i] + two[i]) >> 1));
+        other[i] = (int16_t)(overlay->wave[i] - ((overlay->one[i] + overlay->two[i]) >> 1));
     }
     burst->ring = mainsight_ring(other + peak_at, count - peak_at);
     if (MAINSIGHT_USES_FILTERED) {
@@ -137,45 +138,67 @@ static int32_t root_energy(int32_t rms) {
     return mainsight_min(rms * MAINSIGHT_ROOT_OF_VIEW_WINDOW_Q4 >> 4, UINT16_MAX);
 }
 
-/* Gaussian noise alone has such a peak, or such an energy, about once in days. That of a slow
- * recorder stays high for several samples, so it needs up to twice the energy. A tone's peaks are
- * all alike, so much less stands out from them. */
-static bool is_loud(const mainsight_history_t *history, const mainsight_moments_t *novelty) {
-    const int32_t noise = history->noise;
+/* The largest sum of three neighbours, of either sign. */
+static MAINSIGHT_NOINLINE int32_t largest_pulse(const int16_t *view, int count) {
+    int32_t largest = 0;
+    for (int i = REACH; i < count - REACH; i++) {
+        const int32_t sum = (int32_t)view[i - REACH] + view[i] + view[i + REACH];
+        largest = mainsight_max(largest, mainsight_abs(sum));
+    }
+    return largest;
+}
+
+/* Gaussian noise alone has such a peak, such an energy or such a pulse about once in days. That of
+ * a slow recorder stays high for several samples, so it needs more of the last two. A tone's peaks
+ * are all alike, so much less stands out from them. */
+static bool is_loud(const mainsight_t *sensor, const mainsight_overlay_t *overlay,
+                    const int16_t *view, const mainsight_moments_t *novelty) {
+    const mainsight_history_t *const history = &sensor->history;
+    const int32_t noise = overlay->noise;
+    const int32_t peak = mainsight_peak_of(novelty);
     const int32_t energy = root_energy(novelty->rms);
-    const int32_t slow = (int32_t)mainsight_divide((uint32_t)(noise * noise), history->hiss);
-    const int32_t enough = 8 * noise + mainsight_median(0, 7 * noise, 10 * (slow - noise));
-    const int32_t high = mainsight_min(noise * 25 / 4, (int32_t)history->unsteady * 5 / 2);
-    return energy > MILLE(50) &&
-           (mainsight_max(novelty->up, novelty->down) > high || energy > enough);
+    const int32_t slow =
+        mainsight_max(noise, (int32_t)mainsight_divide((uint32_t)(noise * noise), history->hiss));
+    if (energy <= MILLE(50)) {
+        return false;
+    }
+    if (peak > mainsight_min(noise * 25 / 4, (int32_t)history->unsteady * 5 / 2) ||
+        energy > 8 * noise + mainsight_min(7 * noise, 10 * (slow - noise))) {
+        return true;
+    }
+    return 3 * peak > 10 * slow &&
+           mainsight_level_pu_q12(&sensor->settings.level, largest_pulse(view, overlay->count), 0) >
+               10 * slow;
 }
 
 /* What is left of the novelty's peak if a steep edge of the earlier cycles may have come a few
  * samples early or late. That explains an edge that has moved, but not a spike that is near one. */
-static MAINSIGHT_NOINLINE int32_t unexplained_peak(const mainsight_remainder_t *remainder,
-                                                   const int16_t *novelty, int count, int peak_at) {
-    const int16_t *const wave = mainsight_remainder_latest(remainder) - WINDOW;
-    const int16_t *const near = wave + peak_at - remainder->one - JITTER_REACH;
+static MAINSIGHT_NOINLINE int32_t unexplained_peak(const mainsight_overlay_t *overlay,
+                                                   const int16_t *novelty, int peak_at) {
+    const int16_t *const near = overlay->one + peak_at - JITTER_REACH;
     int32_t least = mainsight_abs(novelty[peak_at]);
     if (8 * mainsight_largest_gap(near, near + REACH, 2 * JITTER_REACH) < 3 * least) {
         return least;
     }
     const int first = (int)mainsight_max(peak_at - NEAR_PEAK, 0);
-    const int length = (int)mainsight_min(peak_at + NEAR_PEAK + 1, count) - first;
-    const int16_t *const at = wave + first;
+    const int length = (int)mainsight_min(peak_at + NEAR_PEAK + 1, overlay->count) - first;
     int16_t rest[2 * NEAR_PEAK + 1];
     for (int shift = REACH - JITTER_REACH; shift < JITTER_REACH; shift += 2 * REACH) {
-        find_novelty(at, at - remainder->one + shift, at - remainder->two + shift, rest, length);
+        find_novelty(overlay->wave + first, overlay->one + first + shift,
+                     overlay->two + first + shift, rest, length);
         const mainsight_peaks_t left = mainsight_peaks(rest, length);
         least = mainsight_min(least, mainsight_max(left.up, left.down));
     }
     return least;
 }
 
-/* Notes that an edge has moved. One that does may be a transient beside it, and can be seen in
- * three half cycles. Edges that move again after that are a drive's, unless a step in the level is
- * the cause. Returns whether they are. */
-static bool is_jitter(mainsight_history_t *history) {
+/* Whether a peak is only an edge that has moved. If that leaves as much as a glitch, it may be a
+ * transient beside the edge, which can be seen in three half cycles. So the move is noted:
+ * edges that move again after that are a drive's, unless a step in the level is the cause. */
+static bool is_jitter(mainsight_history_t *history, int32_t peak, int32_t unexplained) {
+    if (3 * unexplained >= peak) {
+        return false;
+    }
     const mainsight_half_t *const half = &history->halves[MAINSIGHT_LATEST];
     const bool again = history->jitter_left != 0 && history->jitter_left <= JITTER_HALVES - 3;
     if (again) {
@@ -184,7 +207,7 @@ static bool is_jitter(mainsight_history_t *history) {
                mainsight_abs((int32_t)half->rms - half[-4].rms) < half->rms / 20) {
         history->jitter_left = JITTER_HALVES;
     }
-    return again;
+    return again || unexplained < MILLE(40);
 }
 
 void mainsight_burst_measure(mainsight_t *sensor, uint16_t unsteady_peak) {
@@ -194,10 +217,12 @@ void mainsight_burst_measure(mainsight_t *sensor, uint16_t unsteady_peak) {
     mainsight_half_t *const half = &history->halves[MAINSIGHT_LATEST];
     const int16_t *const wave = mainsight_remainder_latest(remainder) - WINDOW;
     const int count = WINDOW + remainder->count;
+    mainsight_overlay_t overlay = {wave, wave - remainder->one, wave - remainder->two, count, 0};
     int16_t view[MAINSIGHT_VIEW_CAPACITY];
+    int16_t spare[MAINSIGHT_VIEW_CAPACITY];
 
     if (half[-2].strength != 0) {
-        find_novelty(wave - remainder->one, wave, wave - remainder->two, view, count - REACH);
+        find_novelty(overlay.one, wave, overlay.two, view, count - REACH);
         half->passed = mainsight_moments_at_peak(view, count - REACH, level).rms;
     }
     if (!mainsight_shape_rests(sensor)) {
@@ -205,31 +230,37 @@ void mainsight_burst_measure(mainsight_t *sensor, uint16_t unsteady_peak) {
     }
     history->jitter_left = (uint8_t)mainsight_max(history->jitter_left - 1, 0);
     const int32_t slip = mainsight_phase_slip(sensor);
-    const int32_t usual = 2 * mainsight_min(2 * (int32_t)history->noise, history->unsteady);
+    const int32_t usual =
+        mainsight_min(4 * (int32_t)history->noise, (int32_t)history->unsteady * 3 / 2);
     const bool stands_out = unsteady_peak > mainsight_max(usual, MILLE(40));
     /* What began at the very end of the last half cycle is seen whole only now. */
     if (slip == 0 && !stands_out && half[-1].strength == 0) {
         return;
     }
-    find_novelty(wave, wave - remainder->one, wave - remainder->two, view, count);
+    overlay.noise = history->noise;
+    /* A recording's warm-up is made of copies of a cycle, so a tone does not run on in it. */
+    if (sensor->position - sensor->origin > (uint64_t)3 * MAINSIGHT_FRAME_SAMPLES) {
+        mainsight_match_tone(&overlay, level, spare);
+    }
+    find_novelty(overlay.wave, overlay.one, overlay.two, view, count);
     const mainsight_moments_t novelty = mainsight_moments_at_peak(view, count, level);
     /* A jump at a zero crossing shows in the phase alone. */
     half->strength = (uint16_t)slip;
-    if (!is_loud(history, &novelty)) {
+    if (!is_loud(sensor, &overlay, view, &novelty)) {
         return;
     }
     const int peak_at = mainsight_index_of_peak(view, count);
-    const int32_t unexplained = unexplained_peak(remainder, view, count, peak_at);
-    const bool moved = 3 * unexplained < mainsight_abs(view[peak_at]);
-    if (!moved || !is_jitter(history)) {
+    const uint16_t unexplained =
+        mainsight_level_pu_q12(level, unexplained_peak(&overlay, view, peak_at), 0);
+    if (!is_jitter(history, mainsight_peak_of(&novelty), unexplained)) {
         /* The next half cycle has a better view of what comes at the end of this one. */
         const int32_t strength = mainsight_max(root_energy(novelty.rms), slip);
         half->strength = (uint16_t)(strength - (peak_at < count - WINDOW / 2 ? 0 : strength / 8));
         half->novelty_rms = novelty.rms;
         mainsight_burst_t *const burst = &history->bursts[MAINSIGHT_HINDSIGHT];
         burst->novelty = novelty;
-        burst->unexplained = mainsight_level_pu_q12(level, unexplained, 0);
-        describe(sensor, view, count, peak_at);
+        burst->unexplained = unexplained;
+        describe(sensor, &overlay, view, peak_at, spare);
     }
 }
 

@@ -26,10 +26,6 @@ static inline int16_t mainsight_log2_skewness(const mainsight_moments_t *view) {
     return (int16_t)(view->skewness < 0 ? -size : size);
 }
 
-static inline int32_t mainsight_peak_of(const mainsight_moments_t *view) {
-    return mainsight_max(view->up, view->down);
-}
-
 /* The RMS of what has come or gone since before `half`, at both of two later half cycles. */
 int32_t mainsight_added_distortion(const mainsight_half_t *half, int sooner, int later);
 

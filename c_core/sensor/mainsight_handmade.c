@@ -34,7 +34,7 @@ static void measure_peaks(const mainsight_t *sensor, mainsight_handmade_t *half)
     for (const int16_t *at = wave; at != wave + remainder->count; at++) {
         out = mainsight_max(out, sign * *at);
         in = mainsight_max(in, -sign * *at);
-        const int32_t novel = *at - mainsight_steady(remainder, at);
+        const int32_t novel = *at - mainsight_median(at[-remainder->one], at[-remainder->two], *at);
         if (mainsight_abs(novel) > floor) {
             up = mainsight_max(up, novel);
             down = mainsight_max(down, -novel);

@@ -4,8 +4,9 @@
 
 #define GROUP MAINSIGHT_GROUP_TRANSIENT
 #define FRAME MAINSIGHT_FRAME_SAMPLES
-#define LEAST_SWAYING_JUMP 2000 /* 0.01 degree, as is the next */
+#define LEAST_SWAYING_JUMP 2000 /* 0.01 degree, as are the next */
 #define LEAST_CLEAN_JUMP 700
+#define TRACKERS_JUMP 1200 /* the most that crests seem to move as it locks to a new frequency */
 
 /* A fault has jumps of its own, where it spreads or clears and the level steps too. And the phase
  * swings for some cycles after an edge, or a step in the frequency. */
@@ -18,9 +19,9 @@ static bool is_side_effect(const mainsight_t *sensor, const mainsight_half_t *ha
         (uint32_t)mainsight_abs(rise) * MAINSIGHT_Q12_TO_PU > sensor->settings.thresholds.step) {
         return true;
     }
-    const bool clean =
-        jump.sure > mainsight_max(LEAST_CLEAN_JUMP, mainsight_abs(jump.size) * 2 / 3);
-    return !clean && (mainsight_follows_edge(edges) || mainsight_changes_speed(half, period));
+    const int32_t sure = jump.sure > mainsight_abs(jump.size) * 2 / 3 ? jump.sure : 0;
+    return (sure <= LEAST_CLEAN_JUMP && mainsight_follows_edge(edges)) ||
+           (sure <= TRACKERS_JUMP && mainsight_changes_speed(half, period));
 }
 
 /* A jump is from the phase before it, which at the very start is only the warm-up's. And where it

@@ -6,7 +6,7 @@
 #include "mainsight_stages.h"
 
 #define PI_Q12 INT32_C(12868)
-#define LIMIT INT32_C(4095)
+#define LIMIT MAINSIGHT_REMAINDER_LIMIT
 
 /* Gives the fit at the middle of one sample after another. */
 typedef struct {

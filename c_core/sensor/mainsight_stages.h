@@ -24,6 +24,8 @@
 #define MAINSIGHT_LATEST (MAINSIGHT_WINDOW_HALVES - 1)
 #define MAINSIGHT_JUDGED (MAINSIGHT_LATEST - MAINSIGHT_HINDSIGHT)
 
+#define MAINSIGHT_REMAINDER_LIMIT INT32_C(4095) /* work codes */
+
 /* The most values in a view of a half cycle. */
 #define MAINSIGHT_VIEW_CAPACITY (MAINSIGHT_VIEW_WINDOW + MAINSIGHT_MOST_SAMPLES)
 
@@ -143,9 +145,8 @@ static inline const int16_t *mainsight_remainder_latest(const mainsight_remainde
     return remainder->samples + MAINSIGHT_PAST_SAMPLES + remainder->odd;
 }
 
-/* What the three latest cycles agree on, at one sample of the latest. */
-static inline int32_t mainsight_steady(const mainsight_remainder_t *remainder, const int16_t *at) {
-    return mainsight_median(*(at - remainder->one), *(at - remainder->two), *at);
+static inline int32_t mainsight_peak_of(const mainsight_moments_t *view) {
+    return mainsight_max(view->up, view->down);
 }
 
 /* How far values go above zero, and below it. */
@@ -187,6 +188,18 @@ void mainsight_measure_half(mainsight_t *sensor, uint32_t rms);
  * Returns the peak of what differs from the steady wave, or while it rests a bound on that, in Q12
  * pu. */
 uint16_t mainsight_shape_measure(mainsight_t *sensor);
+
+/* The latest half cycle of the remainder from a window before its start, and the same part of the
+ * two cycles before. */
+typedef struct {
+    const int16_t *wave, *one, *two;
+    int count;
+    int32_t noise; /* the deviation of what differs between them by chance, Q12 pu */
+} mainsight_overlay_t;
+
+/* If they carry a weak tone, makes them alike in it. The wave is then a copy in `buffer`. */
+void mainsight_match_tone(mainsight_overlay_t *overlay, const mainsight_level_t *level,
+                          int16_t buffer[MAINSIGHT_VIEW_CAPACITY]);
 
 /* Looks for something new in the latest half cycle, and completes its record. */
 void mainsight_burst_measure(mainsight_t *sensor, uint16_t unsteady_peak);

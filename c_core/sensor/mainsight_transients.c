@@ -12,6 +12,7 @@
 #define NETWORK (&mainsight_networks[GROUP])
 #define FRAME MAINSIGHT_FRAME_SAMPLES
 #define LEAST_TRAIN MAINSIGHT_PER_MILLE(140)
+#define LARGEST_SEAM MAINSIGHT_PER_MILLE(160)
 #define LONGEST_TRAIN 20 /* half cycles, as are the rest */
 #define TRAIN_GAP 4
 
@@ -71,12 +72,23 @@ static void require_of_ring(const mainsight_history_t *history, mainsight_vote_t
     mainsight_vote_require(vote, fades ? 0 : 2 * mainsight_lasting_unsteadiness(half));
 }
 
+/* A recording's warm-up is made of its first cycles, so a tone breaks where they join. In the two
+ * cycles that see those seams, a burst must stand above what the later cycles differ by. */
+static int32_t size_of_seam(const mainsight_t *sensor, uint64_t time) {
+    const mainsight_half_t *const half = &sensor->history.halves[MAINSIGHT_JUDGED];
+    const int32_t later = mainsight_min(mainsight_max(half[3].unsteady, half[4].unsteady),
+                                        mainsight_max(half[5].unsteady, half[6].unsteady));
+    return time - sensor->origin < (uint64_t)5 * FRAME / 2 ? mainsight_min(3 * later, LARGEST_SEAM)
+                                                           : 0;
+}
+
 static void read_burst(const mainsight_t *sensor, uint16_t label, mainsight_vote_t *vote) {
     vote->rule = mainsight_rule_of(NETWORK, label);
     if (vote->rule.gauge == MAINSIGHT_GAUGE_RING) {
         require_of_ring(&sensor->history, vote);
     }
     vote->reading = mainsight_read_burst(sensor, (mainsight_gauge_t)vote->rule.gauge);
+    mainsight_vote_require(vote, size_of_seam(sensor, vote->reading.start));
 }
 
 /* The nearest class with a peak, had the burst come only once. */

@@ -55,6 +55,11 @@ def test_an_abrupt_step_of_the_frequency_is_no_transient():
         assert types(events_of(sine(T + step * np.maximum(T - at_s, 0)))) == ["frequency"], step
 
 
+def test_nor_is_the_tracker_as_it_locks_to_a_far_frequency():
+    for at_s in 1 + np.arange(20) / 2000:
+        assert types(events_of(sine(T + 0.128 * np.maximum(T - at_s, 0)))) == ["frequency"], at_s
+
+
 @pytest.mark.parametrize(("level", "degrees"), [(0.97, 35), (1.03, -35)])
 def test_a_jump_that_only_just_sways_the_rms_past_a_threshold_is_a_phase_jump(level, degrees):
     for at_s in 1 + np.arange(20) / 2000:

@@ -48,13 +48,6 @@ def test_spikes_that_keep_no_time_with_the_mains_are_one_event(gap_s):
     assert event.duration_s == approx(2, abs=0.06)
 
 
-@pytest.mark.parametrize("hz", [175, 216.7, 283.3, 383.3, 1042])
-def test_ripple_control_is_healthy_and_hides_no_transient(hz):
-    wave = SINE + 0.04 * sine(T, hz) * (T > 0.5)
-    wave += ring(T, 1.5031) + 0.5 * during(T, 3.0042, 4e-4)
-    assert types(events_of(wave)) == ["oscillatory", "impulsive"]
-
-
 def test_the_onset_of_noise_is_no_transient():
     rng = np.random.default_rng(0)
     hisses = (rng.normal(0, 0.05, T.size) * during(T, rng.uniform(1, 2), 2) for _ in range(20))

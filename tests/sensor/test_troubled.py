@@ -130,9 +130,10 @@ def test_flicker_is_found_beside_spikes_that_sway_the_rms():
 
 
 @pytest.mark.parametrize("width", [4, 5, 6])
-def test_a_notch_whose_edge_slips_by_a_slow_sample_is_no_spike(width):
+@pytest.mark.parametrize("seed", range(4, 14))
+def test_a_notch_whose_edge_slips_by_a_slow_sample_is_no_spike(width, seed):
     index = np.arange(3 * 6400)
-    slips = np.random.default_rng(width).random(index.size // 64)[index // 64] < 0.15
+    slips = np.random.default_rng(seed).random(index.size // 64)[index // 64] < 0.15
     cut = (index % 64 >= 16 + slips) & (index % 64 < 16 + width)
     wave = np.sin(np.pi * index / 64) * (1 - 0.5 * cut)
     assert types(mainsight.classify(wave, 6400, nominal=0.5**0.5, line_hz=50)) == ["notch"]

@@ -79,7 +79,7 @@ def test_a_rate_too_high_for_the_waveforms_is_refused_in_words(compiler):
         need("arm-none-eabi-gcc")
     model = designed(Design(rate_hz=38_400))
     with pytest.raises(InputError, match=r"too little RAM to keep waveforms.*lower --rate\.$"):
-        build_image(replace(load_board("nucleo-f401re"), clock_hz=10**8), model, compiler=compiler)
+        build_image(replace(load_board("nucleo-f401re"), clock_hz=10**9), model, compiler=compiler)
 
 
 @pytest.mark.soak

@@ -27,6 +27,7 @@ from mainsight.model.network import COORDINATE_LIMIT, GAIN_BITS, Network
 from mainsight.model.sizes import (
     BIAS_LIMIT,
     LEVEL_RANGE,
+    MOST_TONE_CHANGE,
     REMAINDER_LIMIT,
     TIME_BITS,
     residual_gain,
@@ -175,8 +176,11 @@ def _view_bounds(model: Model) -> list[Bound]:
         ("fourth", UINT32, "scaled to 10 bits", 8 * count * 2**20),
         ("kurtosis", UINT16, "Q7", count * KURTOSIS_ONE * _ROUNDING),
     )
+    change = (MOST_TONE_CHANGE + 1) / 4096 * math.sqrt(2) * (LEVEL_RANGE[1] >> 16) * _ROUNDING
+    longest = sizes.view_window + sizes.most_samples
     bounds += _bounds(
         "burst",
+        ("tone_power", UINT32, "work codes²", longest * (2 * change) ** 2),
         ("peak", UINT16, "work codes", value * (3 + 2 * sizes.view_window / fewest)),
         ("rescaled_product", INT32, "Q24 pu", _SIZE * 32767),
     )

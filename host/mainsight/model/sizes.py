@@ -20,6 +20,9 @@ LEVEL_RANGE = (16 << 16, 2048 << 16)
 REMAINDER_LIMIT = 4095
 """Work codes. The views of the remainder are within twice this."""
 
+MOST_TONE_CHANGE = 1064
+"""Q12 pu. A tone is matched only if two cycles differ by no more."""
+
 HINDSIGHT = 6
 """A transient is judged this many half cycles after it."""
 

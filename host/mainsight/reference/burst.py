@@ -11,6 +11,7 @@ from mainsight.reference.arithmetic import Arithmetic, Array, median, per_mille,
 from mainsight.reference.remainder import LARGEST_SIZE, Moments, Remainder
 from mainsight.reference.ring import Ring, ring_of
 from mainsight.reference.shape import Shape
+from mainsight.reference.tone import Overlay, match_tone
 
 _NOISE_HALVES = 9
 _JITTER_HALVES = 255
@@ -103,8 +104,9 @@ class BurstFinder:
         remainder = self._remainder
         if halves[-3].burst.strength == 0:
             return 0
-        reach = remainder.sizes.phase_reach
-        return remainder.at_peak(self._outside(remainder.one, 0, remainder.two, reach)).rms
+        window, reach = remainder.sizes.view_window, remainder.sizes.phase_reach
+        wave = remainder.latest(window, remainder.one)[:-reach]
+        return remainder.at_peak(self._outside(wave, 0, remainder.two, reach)).rms
 
     def follow_noise(self, halves: Sequence[Half]) -> None:
         m = self.math
@@ -115,59 +117,68 @@ class BurstFinder:
         self.noise = max(noise, m.shift(self.slow_noise, 4))
         self.hiss = max(hiss, m.divide(self.noise, 3)) + 1
 
-    def find(self, halves: Sequence[Half], period: float) -> Burst:
-        """In the last of `halves`."""
+    def find(self, halves: Sequence[Half], period: float, frames: float) -> Burst:
+        """In the last of `halves`, which ends so many `frames` after the warm-up."""
         remainder = self._remainder
         slip = self._slip(halves, period)
         self._jitter_left = max(self._jitter_left - 1, 0)
-        usual = min(4 * self.noise, 2 * self.unsteady)
+        usual = min(4 * self.noise, self.math.divide(self.unsteady * 3, 2))
         stands_out = halves[-1].shape.unsteady_bound > max(usual, per_mille(40))
         if not (slip or stands_out or halves[-2].burst.strength):
             return Burst()
-        view = self._outside(0, remainder.one, remainder.two)
+        wave = remainder.latest(remainder.sizes.view_window)
+        overlay = Overlay(wave, remainder.one, remainder.two, self.noise)
+        if frames > 3:
+            overlay = match_tone(remainder, overlay)
+        view = self._outside(overlay.wave, overlay.one, overlay.two)
         novelty = remainder.at_peak(view)
-        if not self._is_loud(novelty):
+        if not self._is_loud(view, novelty, overlay.noise):
             return Burst(slip)
-        unexplained = self._unexplained_peak(view)
-        if 3 * unexplained < np.abs(view).max() and self._is_jitter(halves):
+        unexplained = remainder.level.pu_q12(self._unexplained_peak(overlay, view))
+        if self._is_jitter(halves, novelty.peak, unexplained):
             return Burst(slip)
         strength = max(self._root_energy(novelty), slip)
-        return self._described(view, novelty, strength, unexplained)
+        return self._described(overlay, view, novelty, strength, unexplained)
 
     def _root_energy(self, novelty: Moments) -> float:
         energy: float = self.math.shift(novelty.rms * self._remainder.sizes.root_of_view_window, 4)
         return min(energy, LARGEST_SIZE)
 
-    def _is_loud(self, novelty: Moments) -> bool:
-        m, noise, energy = self.math, self.noise, self._root_energy(novelty)
-        slow = m.divide(noise * noise, self.hiss)
-        enough = 8 * noise + median(0, 7 * noise, 10 * (slow - noise))
-        high = min(m.divide(noise * 25, 4), m.divide(self.unsteady * 5, 2))
-        return energy > per_mille(50) and (novelty.peak > high or energy > enough)
+    def _is_loud(self, view: Array, novelty: Moments, noise: float) -> bool:
+        m, energy, reach = self.math, self._root_energy(novelty), self._remainder.sizes.phase_reach
+        slow = max(noise, m.divide(noise * noise, self.hiss))
+        pulse = np.abs(view[: -2 * reach] + view[reach:-reach] + view[2 * reach :]).max().item()
+        return energy > per_mille(50) and (
+            novelty.peak > min(m.divide(noise * 25, 4), m.divide(self.unsteady * 5, 2))
+            or energy > 8 * noise + min(7 * noise, 10 * (slow - noise))
+            or min(3 * novelty.peak, self._remainder.level.pu_q12(pulse)) > 10 * slow
+        )
 
-    def _unexplained_peak(self, view: Array) -> float:
+    def _unexplained_peak(self, overlay: Overlay, view: Array) -> float:
         """What is left of the peak if a steep edge may have come a few samples early or late."""
         remainder, at = self._remainder, int(np.abs(view).argmax())
         window, step = remainder.sizes.view_window, remainder.sizes.phase_reach
         peak: float = abs(view[at].item())
-        earlier = remainder.latest(window + 13 * step, remainder.one - 7 * step)[at:]
+        earlier = remainder.latest(window + 13 * step, overlay.one - 7 * step)[at:]
         if 8 * np.abs(earlier[step:] - earlier[:-step])[: 12 * step].max() < 3 * peak:
             return peak
         near = slice(max(at - 4 * step, 0), at + 4 * step + 1)
         rests = (
-            self._outside(0, remainder.one - shift, remainder.two - shift)[near]
+            self._outside(overlay.wave, overlay.one - shift, overlay.two - shift)[near]
             for shift in range(-5 * step, 6 * step, 2 * step)
         )
         return min(peak, *(np.abs(rest).max().item() for rest in rests))
 
-    def _is_jitter(self, halves: Sequence[Half]) -> bool:
-        """Notes that an edge has moved, and tells whether another did before."""
+    def _is_jitter(self, halves: Sequence[Half], peak: float, unexplained: float) -> bool:
+        """Whether a moved edge explains the peak but for a glitch, or mostly and not first."""
+        if 3 * unexplained >= peak:
+            return False
         rms, again = halves[-1].rms, 0 < self._jitter_left <= _JITTER_HALVES - 3
         if again:
             self._jitter_left = _JITTER_HALVES - 3
         elif not self._jitter_left and abs(rms - halves[-5].rms) < self.math.divide(rms, 20):
             self._jitter_left = _JITTER_HALVES
-        return again
+        return again or unexplained < per_mille(40)
 
     def _slip(self, halves: Sequence[Half], period: float) -> float:
         m = self.math
@@ -189,44 +200,38 @@ class BurstFinder:
         )
         return lowest, highest
 
-    def _outside(self, ago: int, one: int, two: int, short: int = 0) -> Array:
-        """How far one cycle lies outside two others, but for its last `short` samples."""
-        remainder = self._remainder
-        wave = remainder.latest(remainder.sizes.view_window - short, ago + short)
-        novelty: Array = wave - np.clip(
-            wave, *self._around((one, two), remainder.sizes.phase_reach, short)
-        )
+    def _outside(self, wave: Array, one: int, two: int, short: int = 0) -> Array:
+        """How far a view that lacks its last `short` samples lies outside two other cycles."""
+        reach = self._remainder.sizes.phase_reach
+        novelty: Array = wave - np.clip(wave, *self._around((one, two), reach, short))
         return novelty
 
     def _described(
-        self, view: Array, novelty: Moments, strength: float, unexplained: float
+        self, overlay: Overlay, view: Array, novelty: Moments, strength: float, unexplained: float
     ) -> Burst:
-        m, remainder = self.math, self._remainder
-        window, level, agos = (
-            remainder.sizes.view_window,
-            remainder.level,
-            (remainder.one, remainder.two),
-        )
+        m, remainder, agos = self.math, self._remainder, (overlay.one, overlay.two)
+        window, level = remainder.sizes.view_window, remainder.level
         at = int(np.abs(view).argmax())
         lowest, highest = self._around(agos, 3 * remainder.sizes.phase_reach)
 
         tallest = abs(view[at].item())
         visible = min(
-            max(m.divide(tallest, 4), m.divide(self.noise * 512, level.peak_gain)), tallest - 1
+            max(m.divide(tallest, 4), m.divide(overlay.noise * 512, level.peak_gain)), tallest - 1
         )
-        wave = remainder.latest(window)
-        seen = (wave - remainder.steady(window))[np.abs(view) > visible]
+        one, two = (remainder.latest(window, ago) for ago in agos)
+        steady = np.clip(overlay.wave, np.minimum(one, two), np.maximum(one, two))
+        seen = (overlay.wave - steady)[np.abs(view) > visible]
         area = max(seen.sum().item() * (-1 if view[at] < 0 else 1), 0)
         peak = np.abs(seen).max().item() + m.divide(2 * area, remainder.count)
 
-        change = wave - m.shift(sum(remainder.latest(window, ago) for ago in agos), 1)
+        change = overlay.wave - m.shift(one + two, 1)
         limit = 2 * REMAINDER_LIMIT
         filtered = self._high_pass and np.clip(self._high_pass(view), -limit, limit)
         return Burst(
             strength - (m.divide(strength, 8) if at >= view.size - window // 2 else 0),
             level.pu_q12(m.see("burst.peak", peak)),
             level.pu_q12((highest - lowest)[at].item()),
-            level.pu_q12(unexplained),
+            unexplained,
             ring_of(change[at:], remainder),
             novelty,
             remainder.of_slope(view),

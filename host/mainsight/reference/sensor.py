@@ -158,7 +158,8 @@ class _LaterStages:
             passed = self.bursts.passed(halves)
             if not self.watch.shape_rests:
                 self.bursts.follow_noise(halves)
-            burst = self.bursts.find(halves, tracker.period)
+            frames = (end + 1 - self.model.warmup_samples) / self.model.design.frame_samples
+            burst = self.bursts.find(halves, tracker.period, frames)
             halves[-1] = replace(half, burst=burst, passed=passed)
             if self.model.network("transient") and is_due(halves):
                 row = self.features.of_burst(

@@ -126,6 +126,16 @@ def draw_harmonics(rng: Generator, thd: float, highest_order: int) -> Floats:
     return with_thd(shape, thd)
 
 
+def _every_order(rng: Generator, thd: float, highest_order: int) -> Floats:
+    """Many small loads. Where their harmonics fall in step by chance, they look like a notch,
+    or without the low orders like a ring."""
+    orders = np.arange(round(highest_order * rng.uniform(0.5, 1)) + 1)
+    sizes = rng.uniform(0.2, 1, orders.size) / np.maximum(orders, 1) ** rng.uniform(0, 1)
+    sizes *= np.where(orders % 2 == 1, 1, rng.uniform(0, 1) ** 3)
+    sizes *= orders > max(orders.size * rng.uniform(-1, 0.5), 1)
+    return with_thd(harmonic_cycle(sizes, rng.uniform(0, 2 * np.pi, orders.size)), thd)
+
+
 def draw_supply(
     rng: Generator,
     rate_hz: float,
@@ -163,7 +173,8 @@ def draw_supply(
 def barely_healthy(rng: Generator, supply: Supply) -> Supply:
     """With all the distortion that is allowed, in the most pulse-like of several shapes."""
     thd, order = rng.uniform(0.045, 0.056), _highest_order(supply.rate_hz, supply.line_hz)
-    kinds = np.array([draw_harmonics(rng, thd, order) for _ in range(9)])
+    draw = _every_order if rng.random() < 0.25 else draw_harmonics
+    kinds = np.array([draw(rng, thd, order) for _ in range(9)])
     blends = [with_thd(kind + rng.uniform(0, 0.7) * other, thd) for kind, other in pairwise(kinds)]
     shapes, lag = np.vstack([kinds, blends]), CYCLE_POINTS // 32
     edges = shapes - (np.roll(shapes, lag, axis=1) + np.roll(shapes, -lag, axis=1)) / 2

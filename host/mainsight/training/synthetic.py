@@ -60,10 +60,13 @@ def _measure(meter: Meter, seed: int, numbers: range) -> dict[Group, Examples]:
         samples, truths = draw_recording(rng, model.rate_hz, model.line_hz)
         codes = draw_codes(rng, samples, model.adc_bits)
         verdicts = meter.verdicts([codes], sizes_of(model.design).nominal_level)
+        # With a generator each, a change to one group leaves the examples of the others alone.
         parts.append(
             {
-                group: _thinned(rng, found, _labels(model, group, found, truths), _KEPT[group])
-                for group, found in verdicts.items()
+                group: _thinned(own, found, _labels(model, group, found, truths), _KEPT[group])
+                for (group, found), own in zip(
+                    verdicts.items(), rng.spawn(len(GROUPS)), strict=True
+                )
             }
         )
     return by_group(parts)

@@ -38,6 +38,7 @@ def built_in(model: Model) -> list[Vector]:
         "dead line": _dead_line(design),
         "near the floor": _near_floor(design),
         "off frequency": _off_frequency(design),
+        "tones and noise": _tones_and_noise(design),
     }
     vectors = [_vector(design, name, wave) for name, wave in waves.items()]
     rails = _vector(design, "", _full_scale(design)).codes
@@ -139,3 +140,15 @@ def _off_frequency(design: Design) -> Floats:
     frequency_hz = design.line_hz * np.interp(through, [0, 0.2, 0.8, 1], [0.75, 0.75, 1.3, 1.3])
     turns = np.cumsum(frequency_hz) / design.rate_hz + 0.3 * np.floor(3 * through)
     return np.sin(2 * np.pi * turns) + 0.5 * through
+
+
+def _tones_and_noise(design: Design) -> Floats:
+    """Small spikes under tones from too weak to too strong to be matched, and then in noise."""
+    rng, frames = np.random.default_rng(0), 12
+    size = np.geomspace(0.01, 0.11, frames * design.frame_samples)
+    covers = [size * _sine(design, order * design.line_hz, frames) for order in (3.3, 7.4, 14.6)]
+    wave = np.concatenate([*covers, rng.normal(0, 0.04, 2 * size.size)])
+    width = -(-design.frame_samples // 80)
+    for at in range(0, wave.size, design.frame_samples * 17 // 5):
+        wave[at : at + width] += rng.uniform(-0.25, 0.25)
+    return wave + _sine(design, design.line_hz, 5 * frames)

@@ -64,9 +64,9 @@ def _test_harmonics(rng: Generator, scene: Scene) -> None:
 
 def _low_orders(rng: Generator, scene: Scene) -> None:
     """A half-wave load's. Next to each other they beat, and so look like a slow ring."""
-    orders = np.arange(2, rng.integers(5, 8))
+    orders = np.arange(2, rng.integers(5, 12))
     waves = np.sin(2 * np.pi * (np.outer(ONE_CYCLE, orders) + rng.random(orders.size)))
-    sizes = rng.uniform(0.3, 1, orders.size) * np.minimum(4.5 / orders, 1) ** 2
+    sizes = rng.uniform(0.3, 1, orders.size) * np.minimum(4.5 / orders, 1) ** rng.uniform(0, 2)
     _only_harmonics(rng, scene, with_thd(waves @ sizes, rng.uniform(0.1, 0.35)))
 
 
@@ -140,7 +140,8 @@ def _slipping(rng: Generator, supply: Supply, cuts: Floats) -> Floats:
     beside = np.roll(slow, rng.choice([-1, 1]))
     slipped = np.where((np.abs(beside) > np.abs(slow)) == rng.integers(2), beside, slow)
     piece = (rng.choice([1, 2, 6]) * supply.turns[::step]).astype(np.int64)
-    slow = np.where(rng.random(piece.max() + 1)[piece] < rng.uniform(0.05, 0.3), slipped, slow)
+    slips = rng.random(piece.max() + 1) < log_uniform(rng, 0.025, 0.3)
+    slow = np.where(slips[piece], slipped, slow)
     return resampled(slow, step)[: cuts.size]
 
 
@@ -152,7 +153,7 @@ def _repeating(add: Callable[[Generator, Supply, Span], Signal]) -> Part:
         # What a load draws falls with the voltage, but not all of the literature's models do.
         change = np.subtract(signal.supply.added, before.added)
         change *= before.level if rng.random() < 0.6 else 1
-        if signal.kind == "notch" and rng.random() < 0.25:
+        if signal.kind == "notch" and rng.random() < 0.3:
             change = _slipping(rng, before, change)
         scene.take("shape", replace(signal, supply=before.plus(change)))
         cycles = cycles_of(before, change)
@@ -273,13 +274,13 @@ SHAPE: dict[Part, float] = {
     _spikes_at_a_bridge: 5,
     _harmonics: 19,
     _test_harmonics: 4.5,
-    _low_orders: 2,
+    _low_orders: 4.5,
     _second_harmonic: 2.5,
     _inverter: 2.5,
     _arcing_fault: 1,
     _inrush: 1.5,
     _repeating(formulas.notch): 15,
-    _repeating(_bridge): 13,
+    _repeating(_bridge): 16,
     _repeating(partial(formulas.impulsive, repeats=True)): 9,
     _repeating(partial(formulas.oscillatory, repeats=True)): 18,
 }
