@@ -187,7 +187,8 @@ def test_a_steady_event_outlasts_a_reboot_as_open_with_its_duration_so_far(rig, 
 
 
 @pytest.mark.parametrize("times", [1, 20])
-def test_verify_is_a_gap_and_what_it_replays_is_never_stored(rig, path, in_step, times):
+def test_verify_is_a_gap_and_what_it_replays_is_never_stored(rigs, path, in_step, times):
+    rig = rigs(journal=False)  # a journal may remember the gaps that the RAM forgets
     rig.play(SAGS[0])
     save(rig, path)
     with Link(rig.port) as link:
