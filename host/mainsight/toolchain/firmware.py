@@ -18,6 +18,8 @@ from mainsight.toolchain.families import family_sources, packer
 from mainsight.toolchain.limits import trigger_period
 
 _CHIP_FLAGS = ("-T", "link.ld", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections")
+# GCC would copy functions that are not marked inline, and a Pico keeps its code in RAM.
+_COMPACT = {Compiler.ZIG: (), Compiler.GCC: ("-fno-inline-functions",)}
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,8 @@ def link_image(board: Board, sources: Sources, compiler: Compiler = Compiler.ZIG
         return Image(board, program, program)
     pack = packer(board)
     sources = {**sources, "link.ld": _memory_map(memory) + sources["link.ld"]}
-    elf = build(sources, f"mainsight-{board.name}.elf", _CHIP_FLAGS, cpu, compiler)
+    flags = (*_CHIP_FLAGS, *_COMPACT[compiler])
+    elf = build(sources, f"mainsight-{board.name}.elf", flags, cpu, compiler)
     contents = flash_contents(elf, memory)
     if not contents:
         raise InputError(
