@@ -210,6 +210,18 @@ static bool is_jitter(mainsight_history_t *history, int32_t peak, int32_t unexpl
     return again || unexplained < MILLE(40);
 }
 
+/* Whether a tone would have run on through the two earlier cycles. It does not in a recording's
+ * warm-up, which is made of copies of a cycle, nor across a transient or an edge. */
+static bool has_smooth_past(const mainsight_t *sensor) {
+    const mainsight_half_t *const half = &sensor->history.halves[MAINSIGHT_LATEST];
+    int32_t largest = 0;
+    for (int i = 2; i < 6; i++) {
+        largest = mainsight_max(largest, half[-i].novelty);
+    }
+    return largest < MILLE(140) &&
+           sensor->position - sensor->origin > (uint64_t)3 * MAINSIGHT_FRAME_SAMPLES;
+}
+
 void mainsight_burst_measure(mainsight_t *sensor, uint16_t unsteady_peak) {
     const mainsight_remainder_t *const remainder = &sensor->remainder;
     const mainsight_level_t *const level = &sensor->settings.level;
@@ -238,9 +250,8 @@ void mainsight_burst_measure(mainsight_t *sensor, uint16_t unsteady_peak) {
         return;
     }
     overlay.noise = history->noise;
-    /* A recording's warm-up is made of copies of a cycle, so a tone does not run on in it. */
-    if (sensor->position - sensor->origin > (uint64_t)3 * MAINSIGHT_FRAME_SAMPLES) {
-        mainsight_match_tone(&overlay, level, spare);
+    if (has_smooth_past(sensor)) {
+        mainsight_match_tone(&overlay, sensor, spare);
     }
     find_novelty(overlay.wave, overlay.one, overlay.two, view, count);
     const mainsight_moments_t novelty = mainsight_moments_at_peak(view, count, level);

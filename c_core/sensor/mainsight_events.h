@@ -130,10 +130,8 @@ uint32_t mainsight_swayed_edges(const mainsight_t *sensor);
 /* After each half cycle. */
 void mainsight_transients_judge(mainsight_t *sensor);
 
-/* What transients that keep coming may read as, on the gauge of a condition, in Q12 pu. */
-int32_t mainsight_transients_read_as(const mainsight_t *sensor, mainsight_gauge_t gauge);
-
-void mainsight_transients_finish(mainsight_t *sensor);
+/* The transient group's vote if it has nothing. A train that is held back is not judged yet. */
+mainsight_vote_t mainsight_no_transient(const mainsight_t *sensor);
 
 /* Gives the label of each group of conditions. */
 void mainsight_groups_judge_frame(mainsight_t *sensor, uint16_t labels[MAINSIGHT_GROUPS]);
@@ -170,6 +168,64 @@ static inline mainsight_rule_t mainsight_rule_of(const mainsight_network_t *netw
     }
     return *rule;
 }
+
+/* Of the group's event, which must have begun. */
+static inline mainsight_gauge_t mainsight_gauge_of(const mainsight_t *sensor,
+                                                   mainsight_group_t group) {
+    const uint16_t label = sensor->machines[group - 1].run.event.label;
+    return (mainsight_gauge_t)mainsight_rule_of(&mainsight_networks[group], label).gauge;
+}
+
+/* Whether the shape group has an event that began at most two cycles before `time`, or since. */
+static inline bool mainsight_shape_began_with(const mainsight_t *sensor, uint64_t time) {
+    const mainsight_machine_t *const shape = &sensor->machines[MAINSIGHT_GROUP_SHAPE - 1];
+    return shape->state >= MAINSIGHT_ACTIVE &&
+           shape->run.event.start + (uint64_t)2 * MAINSIGHT_FRAME_SAMPLES >= time;
+}
+
+/* Whether the shape group has begun to vote for notches or harmonics. */
+bool mainsight_shape_is_setting_in(const mainsight_t *sensor);
+
+/* ---- Trains of transients */
+
+#define MAINSIGHT_LEAST_TRAIN MAINSIGHT_PER_MILLE(140)
+
+/* One transient on a zero crossing shows in two half cycles, in either or both. */
+typedef enum {
+    MAINSIGHT_NO_REPEAT,
+    MAINSIGHT_EVERY_HALF,
+    MAINSIGHT_EVERY_CYCLE,
+    MAINSIGHT_EVERY_SECOND_CYCLE
+} mainsight_spacing_t;
+
+/* How soon the burst in `half` comes again, if it does in the very next cycle. */
+mainsight_spacing_t mainsight_spacing_of(const mainsight_half_t *half);
+
+/* With the burst that is judged. That is held back too, unless the vote is for it. */
+void mainsight_train_begin(mainsight_t *sensor, const mainsight_vote_t *vote,
+                           mainsight_spacing_t spacing);
+
+/* After each half cycle, while a repeat is expected. */
+void mainsight_train_follow(mainsight_t *sensor);
+
+/* In place of that, where transients cannot be judged. Only chatter is then sure to be no onset. */
+void mainsight_train_break(mainsight_t *sensor);
+
+/* What transients that keep coming may read as, on the gauge of a condition, in Q12 pu. */
+int32_t mainsight_transients_read_as(const mainsight_t *sensor, mainsight_gauge_t gauge);
+
+void mainsight_transients_finish(mainsight_t *sensor);
+
+/* ---- Chatter */
+
+/* Whether the group has an event, and it is of rings. */
+bool mainsight_has_rings(const mainsight_t *sensor, mainsight_group_t group);
+
+/* Whether the last five cycles are much less steady than the wave was before any such event. */
+bool mainsight_chatters(const mainsight_t *sensor);
+
+/* After each half cycle. */
+void mainsight_chatter_follow(mainsight_t *sensor);
 
 /* ---- Windows */
 

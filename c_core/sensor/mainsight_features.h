@@ -36,6 +36,9 @@ int32_t mainsight_rescaled_peak(const mainsight_half_t *half);
  * the onset of a tone or a noise. */
 int32_t mainsight_lasting_unsteadiness(const mainsight_half_t *half);
 
+/* The most that the last two cycles differ from the steady wave, after the judged `half`. */
+int32_t mainsight_later_unsteadiness(const mainsight_half_t *half);
+
 /* The most that the rest of the window differs from the steady wave, around the judged `half`. */
 int32_t mainsight_unsteadiness_elsewhere(const mainsight_half_t *half);
 

@@ -55,6 +55,26 @@ static bool is_blind(const mainsight_t *sensor, mainsight_group_t group) {
            (mainsight_networks[group].sees_edges && sensor->levels.quiet <= HALVES + WAKE);
 }
 
+bool mainsight_shape_is_setting_in(const mainsight_t *sensor) {
+    if (sensor->machines[MAINSIGHT_GROUP_SHAPE - 1].state != MAINSIGHT_RISING) {
+        return false;
+    }
+    const mainsight_gauge_t gauge = mainsight_gauge_of(sensor, MAINSIGHT_GROUP_SHAPE);
+    return gauge == MAINSIGHT_GAUGE_DEPTH || gauge == MAINSIGHT_GAUGE_DISTORTION;
+}
+
+/* Chatter leaves no steady wave to judge, and must not end a shape while its train is held back.
+ * But a bridge that starts with a ring jitters too. */
+static bool is_drowned(const mainsight_t *sensor, mainsight_group_t group,
+                       const mainsight_vote_t *vote) {
+    const bool running = sensor->machines[group - 1].state >= MAINSIGHT_ACTIVE;
+    const bool drowns =
+        mainsight_has_rings(sensor, MAINSIGHT_GROUP_TRANSIENT)
+            ? running || vote->rule.gauge != MAINSIGHT_GAUGE_DEPTH
+            : running && sensor->train.count != 0 && vote->rule.gauge == MAINSIGHT_GAUGE_RING;
+    return group == MAINSIGHT_GROUP_SHAPE && drowns && mainsight_chatters(sensor);
+}
+
 /* A condition near the border of two classes must stay one event, whichever wins each cycle. So
  * must one that is misnamed while its onset is in view. */
 static bool is_rival(const mainsight_t *sensor, mainsight_group_t group,
@@ -75,8 +95,9 @@ static int32_t size_of_noise(const mainsight_history_t *history, mainsight_gauge
     case MAINSIGHT_GAUGE_DEPTH:
         return 4 * noise;
     case MAINSIGHT_GAUGE_SPIKE:
-    case MAINSIGHT_GAUGE_RING:
         return noise * 17 / 4;
+    case MAINSIGHT_GAUGE_RING: /* rings that keep no time with the mains are themselves the noise */
+        return mainsight_is_clear(history->views.ring) ? 0 : noise * 17 / 4;
     default: /* a class of the user's may be a noise */
         return 0;
     }
@@ -109,6 +130,11 @@ static void read_condition(const mainsight_t *sensor, mainsight_group_t group,
         const uint64_t earliest = sensor->position - (uint64_t)SHAPE_LAG * FRAME;
         vote->reading.start = vote->reading.start > earliest ? vote->reading.start : earliest;
     }
+    const mainsight_train_t *const train = &sensor->train;
+    if (train->count != 0 && train->label == vote->rule.label &&
+        train->reading.start < vote->reading.start) {
+        vote->reading.start = train->reading.start; /* its first cycles were held back */
+    }
     /* A dip is like one swing of flicker for as long as it is in view. */
     if (group == MAINSIGHT_GROUP_MODULATION && (edges || vote->doubt == MAINSIGHT_ROUGH)) {
         vote->rule.votes = (uint8_t)mainsight_min(2 * vote->rule.votes, UINT8_MAX);
@@ -131,7 +157,7 @@ static uint16_t judge_condition(mainsight_t *sensor, mainsight_group_t group) {
     }
     const bool named =
         mainsight_raises_events(label) && (running || mainsight_vote_is_large(&vote));
-    if (is_blind(sensor, group)) {
+    if (is_blind(sensor, group) || is_drowned(sensor, group, &vote)) {
         vote.kind = MAINSIGHT_VOTE_BLIND;
     } else {
         mainsight_observe(sensor, group);

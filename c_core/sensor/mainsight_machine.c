@@ -44,13 +44,33 @@ static void take(mainsight_machine_t *machine, const mainsight_vote_t *vote) {
     machine->heard = (uint32_t)(vote->count != 0 ? mainsight_run_stop(run) : vote->time);
 }
 
+/* The first cycles of a shape may have been announced as a transient of the same class. Then that
+ * event goes on as the shape's. */
+static bool takes_over(mainsight_t *sensor, mainsight_machine_t *machine) {
+    mainsight_machine_t *const transient = mainsight_machine_of(sensor, MAINSIGHT_GROUP_TRANSIENT);
+    mainsight_run_t *const run = &machine->run;
+    if (machine != mainsight_machine_of(sensor, MAINSIGHT_GROUP_SHAPE) ||
+        transient->state < MAINSIGHT_ACTIVE || transient->run.event.label != run->event.label ||
+        run->event.start > mainsight_run_stop(&transient->run) + SHORTEST_CONDITION / 2) {
+        return false;
+    }
+    mainsight_run_extend(&transient->run, mainsight_run_stop(run));
+    transient->state = MAINSIGHT_IDLE;
+    transient->run.lead = run->lead;
+    *run = transient->run;
+    run->event.count = 1;
+    return true;
+}
+
 static mainsight_state_t rise(mainsight_t *sensor, mainsight_machine_t *machine,
                               const mainsight_vote_t *vote) {
     take(machine, vote);
     if (++machine->votes < vote->rule.votes) {
         return MAINSIGHT_RISING;
     }
-    mainsight_run_announce(sensor, &machine->run);
+    if (!takes_over(sensor, machine)) {
+        mainsight_run_announce(sensor, &machine->run);
+    }
     return MAINSIGHT_ACTIVE;
 }
 

@@ -198,7 +198,7 @@ typedef struct {
 } mainsight_overlay_t;
 
 /* If they carry a weak tone, makes them alike in it. The wave is then a copy in `buffer`. */
-void mainsight_match_tone(mainsight_overlay_t *overlay, const mainsight_level_t *level,
+void mainsight_match_tone(mainsight_overlay_t *overlay, const mainsight_t *sensor,
                           int16_t buffer[MAINSIGHT_VIEW_CAPACITY]);
 
 /* Looks for something new in the latest half cycle, and completes its record. */
@@ -213,6 +213,11 @@ static inline bool mainsight_is_burst(const mainsight_half_t *half) {
 
 /* Of the first that is farthest from 0. */
 int mainsight_index_of_peak(const int16_t *values, int count);
+
+/* Noise hardly ever mirrors half of itself. */
+static inline bool mainsight_is_clear(mainsight_ring_t ring) {
+    return ring.rebound > 75; /* log2(1.5), Q7 */
+}
 
 /* Both are of the ringing that begins with a peak at values[0]. */
 uint16_t mainsight_ring_period(const int16_t *values, int count);

@@ -345,6 +345,7 @@ struct mainsight_sensor {
     mainsight_levels_t levels;
     mainsight_machine_t machines[MAINSIGHT_GROUPS - 1]; /* of each group after the level's */
     mainsight_train_t train;
+    uint16_t calm; /* how unsteady the wave was before the rings that are now in an event */
     mainsight_window_t window;
     mainsight_history_t history;
     mainsight_remainder_t remainder;

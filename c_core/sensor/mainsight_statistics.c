@@ -47,6 +47,11 @@ int32_t mainsight_lasting_unsteadiness(const mainsight_half_t *half) {
         mainsight_min(sooner, later) - mainsight_min(half[-3].unsteady, half[-6].unsteady), 0);
 }
 
+int32_t mainsight_later_unsteadiness(const mainsight_half_t *half) {
+    return mainsight_max(mainsight_max(half[3].unsteady, half[4].unsteady),
+                         mainsight_max(half[5].unsteady, half[6].unsteady));
+}
+
 int32_t mainsight_unsteadiness_elsewhere(const mainsight_half_t *half) {
     int32_t most = 0;
     for (int i = -MAINSIGHT_JUDGED; i <= MAINSIGHT_HINDSIGHT; i++) {

@@ -52,8 +52,9 @@ static int32_t share_of(part_t part) {
     return part.common < 0 ? -size : size;
 }
 
-void mainsight_match_tone(mainsight_overlay_t *overlay, const mainsight_level_t *level,
+void mainsight_match_tone(mainsight_overlay_t *overlay, const mainsight_t *sensor,
                           int16_t buffer[MAINSIGHT_VIEW_CAPACITY]) {
+    const mainsight_level_t *const level = &sensor->settings.level;
     const int count = overlay->count;
     const int32_t gap = mainsight_largest_gap(overlay->one - LONG_LAG, overlay->two - LONG_LAG,
                                               count + 2 * LONG_LAG);
@@ -88,8 +89,12 @@ void mainsight_match_tone(mainsight_overlay_t *overlay, const mainsight_level_t 
     }
     /* A noise's deviation is 5 / 4 of its mean size, to which a transient may add little. */
     const int32_t noise_q2 = (int32_t)mainsight_divide(5 * left, (uint32_t)count);
-    overlay->noise =
-        mainsight_min(overlay->noise * 3 / 2, mainsight_level_pu_q12(level, noise_q2, 2));
+    const int32_t noise = mainsight_level_pu_q12(level, noise_q2, 2);
+    /* What nearly repeats in every second cycle is better left to the range of the two. */
+    if (2 * noise > sensor->history.unsteady + MAINSIGHT_PER_MILLE(40)) {
+        return;
+    }
+    overlay->noise = mainsight_min(overlay->noise * 3 / 2, noise);
     overlay->wave = buffer;
     overlay->two = overlay->one;
 }

@@ -1,28 +1,11 @@
-/* Asks the transient network about each burst, and counts the repeats that are not new.
- *
- * What comes again within two cycles, at the same phase, is no burst. So each transient begins a
- * train, which counts the later half cycles that have a peak like its own.
- *
- * What comes again in the very next cycle may be the onset of a condition, and the network calls it
- * healthy. Such a train is held back. If it stops before the shape group has made an event of it,
- * it was transients after all. */
+/* Asks the transient network about each burst, and gives the answer to its state machine. */
 #include "mainsight_events.h"
 
 #define GROUP MAINSIGHT_GROUP_TRANSIENT
 #define NETWORK (&mainsight_networks[GROUP])
 #define FRAME MAINSIGHT_FRAME_SAMPLES
-#define LEAST_TRAIN MAINSIGHT_PER_MILLE(140)
-#define LARGEST_SEAM MAINSIGHT_PER_MILLE(160)
-#define LONGEST_TRAIN 20 /* half cycles, as are the rest */
-#define TRAIN_GAP 4
-
-/* A train's spacing. One transient on a zero crossing shows in two half cycles, in either or both.
- */
-enum {
-    EVERY_HALF = 1,
-    EVERY_CYCLE,
-    EVERY_SECOND_CYCLE
-};
+#define LARGEST_SEAM MAINSIGHT_PER_MILLE(160)                /* where a healthy tone breaks */
+#define SLOWEST_RING (MAINSIGHT_RATE_HZ * INT32_C(16) / 240) /* Q4 samples */
 
 /* A transient at the edge of a level event is part of that event. So is one in the first cycle of
  * data that begins with a steady condition, which the warm-up may not have shown in full. */
@@ -33,53 +16,57 @@ static bool is_apart(const mainsight_t *sensor, const mainsight_half_t *half, ui
            !mainsight_is_near_edge(sensor, edges);
 }
 
-/* Of the shape group's event, which must have begun. */
-static uint8_t shape_gauge(const mainsight_t *sensor) {
-    const uint16_t label = sensor->machines[MAINSIGHT_GROUP_SHAPE - 1].run.event.label;
-    return mainsight_rule_of(&mainsight_networks[MAINSIGHT_GROUP_SHAPE], label).gauge;
-}
-
-/* Whether a shape event explains a peak at `time`: it has peaks of its own, or it began there. */
-static bool is_explained(const mainsight_t *sensor, uint64_t time) {
-    const mainsight_machine_t *const shape = &sensor->machines[MAINSIGHT_GROUP_SHAPE - 1];
-    return shape->state >= MAINSIGHT_ACTIVE &&
-           (shape->run.event.start + (uint64_t)2 * FRAME >= time ||
-            shape_gauge(sensor) != MAINSIGHT_GAUGE_DISTORTION);
-}
-
 static int32_t power_of(const mainsight_half_t *half) {
     const int32_t distortion = mainsight_min(half->distortion, 2 * MAINSIGHT_PU_Q12);
     return distortion * distortion;
 }
 
-/* Whether what a burst adds to the distortion falls by a third in two cycles. The cycle before it
- * may hold the start of the same gust, so the quieter of two is taken. */
+/* Whether what a burst adds to the distortion falls by a third in two cycles. An eighth will do if
+ * its RMS is still near half of its peak, which no gust's is. The cycle before it may hold the
+ * start of the same gust, so the quieter of two is taken. */
 static bool dies_away(const mainsight_half_t *half) {
     const int32_t before = mainsight_min(power_of(half - 2), power_of(half - 6));
-    return 9 * (power_of(half + 6) - before) < 4 * (power_of(half + 2) - before);
+    const int32_t added = power_of(half + 2) - before;
+    const int32_t peak = mainsight_min(half->novelty, 2 * MAINSIGHT_PU_Q12);
+    return 9 * (power_of(half + 6) - before) < (5 * added > peak * peak ? 7 : 4) * added;
 }
 
-/* Noise adds to the highest of a ring's many peaks, and would make an event of a glitch. A ring
- * must also stand above a tone or a gust that begins with it. If what follows dies away, it is the
- * ring itself, and only the noise before it counts. */
+/* Noise adds to the highest of a ring's many peaks, and would make an event of a glitch. If what
+ * follows dies away, it is the ring itself, and only the noise before it counts. What is too slow
+ * for a ring may be a tone. */
 static void require_of_ring(const mainsight_history_t *history, mainsight_vote_t *vote) {
     const mainsight_half_t *const half = &history->halves[MAINSIGHT_JUDGED];
-    const bool fades = dies_away(half);
     const int32_t before =
         mainsight_max(history->slow_noise >> 4, mainsight_max(half[-2].noise, half[-3].noise));
-    const int32_t noise = fades ? before : mainsight_max(before, history->noise);
+    const int32_t noise = dies_away(half) ? before : mainsight_max(before, history->noise);
     mainsight_vote_require(vote, vote->rule.least_pu_q12 + noise * 3 / 2);
-    mainsight_vote_require(vote, fades ? 0 : 2 * mainsight_lasting_unsteadiness(half));
+    mainsight_vote_require(vote, history->bursts[0].ring.period > SLOWEST_RING ? LARGEST_SEAM : 0);
+}
+
+static bool is_clear_ring(const mainsight_t *sensor) {
+    const mainsight_ring_t ring = sensor->history.bursts[0].ring;
+    return mainsight_is_clear(ring) && ring.period <= SLOWEST_RING;
+}
+
+/* Whether a ring fails to stand above a tone, a gust or more rings that begin with it. Those add
+ * to the distortion, and edges that move do not. */
+static bool rings_on(const mainsight_half_t *half) {
+    const int32_t peak = mainsight_min(half->novelty, 2 * MAINSIGHT_PU_Q12);
+    const int32_t added = mainsight_max(power_of(half + 5), power_of(half + 6)) -
+                          mainsight_min(power_of(half - 3), power_of(half - 6));
+    return !dies_away(half) && half->novelty < 2 * mainsight_lasting_unsteadiness(half) &&
+           added > peak * peak / 100;
 }
 
 /* A recording's warm-up is made of its first cycles, so a tone breaks where they join. In the two
- * cycles that see those seams, a burst must stand above what the later cycles differ by. */
+ * cycles that see those seams, a burst must stand above what the later cycles differ by, and above
+ * a tone that the warm-up copied as a part of the distortion. */
 static int32_t size_of_seam(const mainsight_t *sensor, uint64_t time) {
     const mainsight_half_t *const half = &sensor->history.halves[MAINSIGHT_JUDGED];
     const int32_t later = mainsight_min(mainsight_max(half[3].unsteady, half[4].unsteady),
                                         mainsight_max(half[5].unsteady, half[6].unsteady));
-    return time - sensor->origin < (uint64_t)5 * FRAME / 2 ? mainsight_min(3 * later, LARGEST_SEAM)
-                                                           : 0;
+    const int32_t seam = mainsight_max(3 * later, (int32_t)half[-2].distortion * 9 / 2);
+    return time - sensor->origin < (uint64_t)5 * FRAME / 2 ? mainsight_min(seam, LARGEST_SEAM) : 0;
 }
 
 static void read_burst(const mainsight_t *sensor, uint16_t label, mainsight_vote_t *vote) {
@@ -117,130 +104,69 @@ static MAINSIGHT_NOINLINE uint16_t class_if_alone(const mainsight_t *sensor) {
     return nearest;
 }
 
-static mainsight_vote_t no_vote(const mainsight_t *sensor) {
+mainsight_vote_t mainsight_no_transient(const mainsight_t *sensor) {
+    const uint64_t now = mainsight_recent(sensor, sensor->history.halves[MAINSIGHT_JUDGED].first);
     return (mainsight_vote_t){
-        .time = mainsight_recent(sensor, sensor->history.halves[MAINSIGHT_JUDGED].first),
+        .time = sensor->train.count != 0 ? sensor->train.reading.start : now,
         .kind = MAINSIGHT_VOTE_NONE,
         .hold = (uint32_t)NETWORK->hold_cycles * FRAME - FRAME / 4,
         .count = 1,
     };
 }
 
-/* ---- Trains */
-
-/* A long ring is no repeat of itself, so there must be a quiet cycle between two that far apart. */
-static void count_repeat(mainsight_t *sensor, const mainsight_half_t *half) {
-    mainsight_train_t *const train = &sensor->train;
-    const bool rings_on = train->spacing == EVERY_SECOND_CYCLE && half[-2].peak > train->peak;
-    train->age++;
-    if (++train->since < train->spacing || half->peak <= train->peak || rings_on) {
-        return;
-    }
-    if (train->count++ == 0) {
-        train->reading.start = mainsight_recent(sensor, half->first);
-        train->age = 0;
-    }
-    train->reading.end = mainsight_recent(sensor, half->last) + 1;
-    train->since = 0;
-}
-
-static bool are_alike(const mainsight_half_t *one, const mainsight_half_t *other) {
-    return 8 * mainsight_min(one->novelty, other->novelty) >
-           5 * mainsight_max(one->novelty, other->novelty);
-}
-
-/* The strongest view of a burst may be the next half cycle's, or of the second of two. */
-static const mainsight_half_t *first_like(const mainsight_half_t *half) {
-    return !are_alike(half - 1, half) ? half : are_alike(half - 2, half) ? half - 2 : half - 1;
-}
-
-/* The peak of a half cycle that has this one's burst again. */
-static int32_t peak_of_repeat(const mainsight_half_t *half) {
-    return mainsight_min(half[-2].peak + (int32_t)half->novelty * 5 / 8, UINT16_MAX);
-}
-
-/* A transient is in two values of Urms(1/2), and not in their neighbours. */
-static uint16_t sway_of(const mainsight_half_t *half) {
-    const int32_t inside = (int32_t)half[0].rms + half[1].rms;
-    return (uint16_t)(mainsight_abs(inside - half[-1].rms - half[2].rms) / 2);
-}
-
-/* `held` is 1 if the burst itself is in no event yet. */
-static void begin_train(mainsight_t *sensor, const mainsight_half_t *half,
-                        const mainsight_vote_t *vote, uint8_t spacing, uint8_t held) {
-    const mainsight_half_t *at = first_like(half);
-    /* One near a zero crossing sways nothing, while those before it are still in the window. */
-    const bool follows = mainsight_machine_of(sensor, GROUP)->state != MAINSIGHT_IDLE;
-    const int32_t earlier = follows ? sensor->train.sway - sensor->train.sway / 16 : 0;
-    sensor->train = (mainsight_train_t){.reading = vote->reading,
-                                        .label = vote->rule.label,
-                                        .peak = (uint16_t)peak_of_repeat(at),
-                                        .sway = (uint16_t)mainsight_max(sway_of(at), earlier),
-                                        .spacing = spacing,
-                                        .count = held};
-    sensor->train.reading.start = mainsight_recent(sensor, at->first);
-    while (at != half) {
-        count_repeat(sensor, ++at);
-    }
-}
-
-/* Begins a train if a burst that the network calls healthy is sharp, and comes again at once. */
+/* Begins a train if a burst that the network calls healthy is sharp or rings, and comes again at
+ * once. */
 static void hold_train(mainsight_t *sensor, const mainsight_half_t *half, mainsight_vote_t vote) {
-    const mainsight_half_t *const first = first_like(half);
-    const int32_t peak = peak_of_repeat(first);
+    const bool rings = is_clear_ring(sensor);
+    const bool sharp = half->novelty / 7 > half->novelty_rms / 4;
     /* By now the noise is that of a gust which began with this burst. */
-    const int32_t least = mainsight_max(LEAST_TRAIN, 5 * (int32_t)sensor->history.noise) +
-                          mainsight_rescaled_peak(half);
-    const bool sharp = half->novelty >= least && half->novelty / 7 > half->novelty_rms / 4;
-    if (sharp && mainsight_max(first[-1].peak, first[0].peak) > peak &&
-        mainsight_max(first[2].peak, first[3].peak) > peak) {
-        /* Wraps: times are kept in 16 bits. */
-        const bool twice = are_alike(first, first + 1) &&
-                           (uint16_t)(first[1].last - first->first) > FRAME / 16 * 7;
+    const int32_t gust = rings ? 0 : 5 * (int32_t)sensor->history.noise;
+    const int32_t least =
+        mainsight_max(MAINSIGHT_LEAST_TRAIN, gust) + mainsight_rescaled_peak(half);
+    const mainsight_spacing_t spacing = mainsight_spacing_of(half);
+    if ((rings || sharp) && half->novelty >= least && spacing != MAINSIGHT_NO_REPEAT) {
         read_burst(sensor, class_if_alone(sensor), &vote);
-        begin_train(sensor, half, &vote, twice ? EVERY_HALF : EVERY_CYCLE, 1);
+        mainsight_train_begin(sensor, &vote, spacing);
     }
 }
 
-static void release_train(mainsight_t *sensor) {
-    mainsight_train_t *const train = &sensor->train;
-    mainsight_vote_t vote = no_vote(sensor);
-    vote.time = train->reading.start;
-    vote.reading = train->reading;
-    vote.kind = MAINSIGHT_VOTE_FOR;
-    vote.rule = mainsight_rule_of(NETWORK, train->label);
-    vote.count = train->count;
-    train->count = 0;
-    mainsight_machine_step(sensor, mainsight_machine_of(sensor, GROUP), &vote);
+/* Whether a burst is one more of the rings that the shape group has an event of. Those that keep
+ * time with the mains raise none. */
+static bool is_one_of_many(const mainsight_t *sensor, const mainsight_half_t *half,
+                           const mainsight_reading_t *burst) {
+    const mainsight_event_t *const rings = &sensor->machines[MAINSIGHT_GROUP_SHAPE - 1].run.event;
+    const uint32_t mhz = rings->frequency_mhz;
+    const bool in_tune =
+        burst->frequency_mhz > mhz - mhz / 8 && burst->frequency_mhz < mhz + mhz / 8;
+    return mainsight_has_rings(sensor, MAINSIGHT_GROUP_SHAPE) &&
+           burst->size / 3 < rings->magnitude &&
+           (in_tune ? half->novelty < 2 * mainsight_unsteadiness_elsewhere(half)
+                    : mainsight_chatters(sensor));
 }
 
-static void follow_train(mainsight_t *sensor, const mainsight_half_t *half) {
-    mainsight_train_t *const train = &sensor->train;
-    const bool rising =
-        mainsight_machine_of(sensor, MAINSIGHT_GROUP_SHAPE)->state == MAINSIGHT_RISING;
-    count_repeat(sensor, half);
-    const bool lasts = train->age - train->since > LONGEST_TRAIN || train->age > 2 * LONGEST_TRAIN;
-    const bool stopped = train->since >= TRAIN_GAP && !rising;
-    if (lasts || (train->count == 0 && train->since > TRAIN_GAP) ||
-        is_explained(sensor, train->reading.start)) {
-        train->spacing = train->count = 0;
-    } else if (train->count != 0 && (stopped || train->spacing == EVERY_SECOND_CYCLE)) {
-        release_train(sensor);
-    }
+/* One more ring of a train that is held back must not begin an event in its middle. But if the
+ * wave is steady around it, that train was a condition's onset. */
+static bool is_repeat(const mainsight_train_t *train, const mainsight_half_t *half,
+                      const mainsight_vote_t *vote) {
+    const int32_t around = mainsight_max(mainsight_max(half[-2].unsteady, half[-3].unsteady),
+                                         mainsight_later_unsteadiness(half));
+    return train->count != 0 && train->label == vote->rule.label &&
+           vote->reading.size < 2 * train->reading.size && half->novelty <= 2 * around;
 }
 
-/* ---- Bursts */
-
-/* A class of the user's may be a noise that comes in gusts. A burst is one of those if it is near
- * the size of that condition, and within twice what a steady noise of the same power would reach.
- */
-static uint16_t size_of_gusts(const mainsight_t *sensor) {
+/* Rings, or a class of the user's, may be a noise that comes in gusts. A burst is one of those if
+ * it is near the size of that condition, and within twice what a steady noise of the same power
+ * would reach. But to the shape group, a slow ring is at first like a tone. */
+static bool is_gust(const mainsight_t *sensor, const mainsight_half_t *half) {
     const mainsight_machine_t *const shape = &sensor->machines[MAINSIGHT_GROUP_SHAPE - 1];
-    if (shape->state == MAINSIGHT_IDLE || shape_gauge(sensor) != MAINSIGHT_GAUGE_PEAK) {
-        return 0;
+    if (shape->state == MAINSIGHT_IDLE ||
+        (shape->state == MAINSIGHT_RISING && is_clear_ring(sensor) && dies_away(half))) {
+        return false;
     }
     const int32_t size = (int32_t)(shape->run.event.magnitude / MAINSIGHT_Q12_TO_PU);
-    return (uint16_t)mainsight_min(size * 3 / 2, (int32_t)sensor->history.noise * 10);
+    return (mainsight_has_rings(sensor, MAINSIGHT_GROUP_SHAPE) ||
+            mainsight_gauge_of(sensor, MAINSIGHT_GROUP_SHAPE) == MAINSIGHT_GAUGE_PEAK) &&
+           half->novelty < mainsight_min(size * 3 / 2, (int32_t)sensor->history.noise * 10);
 }
 
 /* Only the last bursts of the data can fail this. The edge of a sag is like a spike until the wave
@@ -274,20 +200,26 @@ static void judge_burst(mainsight_t *sensor, const mainsight_half_t *half, uint3
     }
     read_burst(sensor, label, vote);
     const bool jump = vote->rule.gauge == MAINSIGHT_GAUGE_JUMP;
-    const bool gust = half->novelty < size_of_gusts(sensor);
-    if (mainsight_vote_is_large(vote) &&
-        is_seen_whole(sensor, half, (mainsight_gauge_t)vote->rule.gauge) &&
-        (jump ? mainsight_is_new_jump(sensor, edges) : fitted && !gust)) {
+    const bool gust = is_gust(sensor, half) || is_one_of_many(sensor, half, &vote->reading);
+    if (!mainsight_vote_is_large(vote) ||
+        !is_seen_whole(sensor, half, (mainsight_gauge_t)vote->rule.gauge) ||
+        !(jump ? mainsight_is_new_jump(sensor, edges) : fitted && !gust)) {
+        return;
+    }
+    if (vote->rule.gauge != MAINSIGHT_GAUGE_RING ||
+        !(is_repeat(&sensor->train, half, vote) || rings_on(half))) {
         vote->kind = MAINSIGHT_VOTE_FOR;
         if (vacant && !jump) {
-            begin_train(sensor, half, vote, EVERY_SECOND_CYCLE, 0);
+            mainsight_train_begin(sensor, vote, MAINSIGHT_EVERY_SECOND_CYCLE);
         }
+    } else if (vacant && half->novelty >= MAINSIGHT_LEAST_TRAIN && is_clear_ring(sensor)) {
+        mainsight_train_begin(sensor, vote, MAINSIGHT_EVERY_HALF);
     }
 }
 
 void mainsight_transients_judge(mainsight_t *sensor) {
     const mainsight_half_t *const half = &sensor->history.halves[MAINSIGHT_JUDGED];
-    mainsight_train_t *const train = &sensor->train;
+    const bool expected = sensor->train.spacing != MAINSIGHT_NO_REPEAT;
     if (NETWORK->input_count == 0) {
         return;
     }
@@ -299,41 +231,20 @@ void mainsight_transients_judge(mainsight_t *sensor) {
         swayed = mainsight_swayed_edges(sensor);
     }
     const uint32_t edges = sensor->levels.edges & ~swayed;
-    mainsight_vote_t vote = no_vote(sensor);
-    if ((burst || train->spacing != 0) && is_apart(sensor, half, edges)) {
-        if (train->spacing != 0) {
-            follow_train(sensor, half);
+    mainsight_vote_t vote = mainsight_no_transient(sensor);
+    if ((burst || expected) && is_apart(sensor, half, edges)) {
+        if (expected) {
+            mainsight_train_follow(sensor);
         }
         if (burst) {
             judge_burst(sensor, half, edges, &vote);
         }
-    } else {
-        train->spacing = train->count = 0;
+    } else if (expected) {
+        mainsight_train_break(sensor);
     }
     if (swayed != 0 && vote.kind == MAINSIGHT_VOTE_FOR) { /* the jump is the event */
         mainsight_levels_drop_ended(&sensor->levels, swayed);
     }
     mainsight_machine_step(sensor, mainsight_machine_of(sensor, GROUP), &vote);
-}
-
-/* The steady wave cannot leave out what comes in every second cycle. */
-int32_t mainsight_transients_read_as(const mainsight_t *sensor, mainsight_gauge_t gauge) {
-    const mainsight_machine_t *const machine = &sensor->machines[GROUP - 1];
-    const mainsight_train_t *const train = &sensor->train;
-    if (machine->state == MAINSIGHT_IDLE || machine->run.event.count < 2 ||
-        gauge == MAINSIGHT_GAUGE_DISTORTION) {
-        return 0;
-    }
-    if (gauge == MAINSIGHT_GAUGE_MODULATION) {
-        return mainsight_relative((int32_t)train->sway * 5 / 4,
-                                  sensor->history.halves[MAINSIGHT_LATEST].rms);
-    }
-    const bool echoes = train->spacing == EVERY_SECOND_CYCLE;
-    return echoes ? (int32_t)(machine->run.event.magnitude / MAINSIGHT_Q12_TO_PU) * 3 / 2 : 0;
-}
-
-void mainsight_transients_finish(mainsight_t *sensor) {
-    if (sensor->train.count != 0 && sensor->train.since >= 2) {
-        release_train(sensor);
-    }
+    mainsight_chatter_follow(sensor);
 }

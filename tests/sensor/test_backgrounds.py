@@ -31,6 +31,31 @@ def test_a_recording_that_begins_under_a_tone_is_healthy(hz):
         assert not mainsight.classify(wave, 12_800, nominal=0.5**0.5, line_hz=50), line_hz
 
 
+def test_so_is_one_that_begins_as_a_tone_is_keyed_off():
+    for off_s, phase in np.random.default_rng(0).uniform([0.03, 0], [0.15, 7], (100, 2)):
+        wave = SINE + 0.05 * sine(T, 175, phase) * (T - T[0] < off_s)
+        assert not mainsight.classify(wave[:4000], 12_800, nominal=0.5**0.5, line_hz=50), off_s
+
+
+def test_a_slow_tone_in_the_first_cycle_is_no_step_in_the_level():
+    time_s = np.arange(4000) / 12_800
+    for phase, tone in np.random.default_rng(0).uniform(0, 7, (300, 2)):
+        wave = sine(time_s, 50, phase) + 0.049 * sine(time_s, 175, tone) * (time_s < 0.025)
+        assert not mainsight.classify(wave, 12_800, nominal=0.5**0.5, line_hz=50), (phase, tone)
+
+
+def test_two_tones_that_beat_are_healthy():
+    for phase in range(20):
+        assert events_of(SINE + 0.025 * (sine(T, 168) + sine(T, 183.3, phase))) == [], phase
+
+
+@pytest.mark.parametrize("level", [0.4, 0.7])
+def test_the_edges_of_a_sag_under_a_tone_leave_no_echo(level):
+    for at_s in TIMES_S:
+        wave = (SINE + 0.05 * sine(T, 175)) * np.where(during(T, at_s, 0.2), level, 1)
+        assert types(events_of(wave)) == ["sag"], at_s
+
+
 @pytest.mark.parametrize("hz", [167, 216.7])
 def test_a_slow_tone_in_noise_is_seldom_a_transient(hz):
     wave = SINE + 0.047 * sine(T, hz)
@@ -42,8 +67,8 @@ def test_a_slow_tone_in_noise_is_seldom_a_transient(hz):
 def test_a_small_spike_under_a_tone_keeps_its_name_and_size(hz, size):
     for at_s in TIMES_S:
         events = events_of(SINE + 0.045 * sine(T, hz) + size * during(T, at_s, 4e-4))
-        assert [(e.type, e.magnitude_pu) for e in events] == [
-            ("impulsive", approx(0.22, abs=0.05))
+        assert [(e.type, e.count, e.magnitude_pu) for e in events] == [
+            ("impulsive", 1, approx(0.22, abs=0.05))
         ], at_s
 
 

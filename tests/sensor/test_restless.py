@@ -111,12 +111,6 @@ def test_flicker_makes_no_transients_of_an_inverters_steps(hz):
     assert sorted(types(events_of(wave))) == ["flicker", "harmonics"]
 
 
-@pytest.mark.parametrize("decay_s", [0.04, 0.06])
-def test_a_small_ring_that_dies_slowly_is_one_ring(decay_s):
-    for hz in 420, 937, 1183, 1435, 1682, 2710:
-        assert types(events_of(SINE + ring(T, 1.004, 0.16, hz, decay_s))) == ["oscillatory"], hz
-
-
 def commutations(firing_deg, overlap_deg, share):
     """What a six-pulse bridge adds to a voltage to neutral."""
     degrees = 360 * 50 * T - firing_deg

@@ -71,8 +71,8 @@ def test_a_changed_tie_break_is_found_in_the_winning_neuron(locate):
 
 
 def test_a_wrong_weight_is_found_even_in_a_neuron_that_no_vector_visits():
-    last_but_one = r"(, )(\d+)(?=(, \d+){4},\n[ \d,]+\n\};\n\nconst)"
-    found = on_host(("mainsight_classifier.c", last_but_one, one_more))
+    last_but_two = r"(, )(\d+)(?=(, \d+){4},\n([ \d,]+\n){2}\};\n\nconst)"
+    found = on_host(("mainsight_classifier.c", last_but_two, one_more))
     assert (found.vector, found.stage) == ("every neuron", "modulation.distance")
 
 

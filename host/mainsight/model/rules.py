@@ -10,7 +10,7 @@ from mainsight.model.network import Gauge, Group, Input, Network, Neuron, Rule, 
 BUILT_IN: dict[Group, tuple[Rule, ...]] = {
     "level": (),
     "transient": (
-        Rule("impulsive", "peak", 0.1, 1),
+        Rule("impulsive", "peak", 0.14, 1),
         Rule("oscillatory", "ring", 0.09, 1),
         Rule("phase_jump", "jump", 0.025, 1),
         Rule("unknown", "peak", 0.15, 1),

@@ -29,6 +29,7 @@ _FIT_RAMPS = np.linalg.pinv(_RAMPS)
 _FIT_START = {size: np.linalg.pinv(_BASIS[1:, :size]) for size in (_HALF, _POINTS // 5)}
 _EARLINESS = np.exp(-np.arange(_HALF) / (_POINTS / 8))
 _ALIKE = 0.03  # of the nominal peak: cycles that differ by less have the same shape
+_TONE = 0.12  # of the fundamental: how far a healthy tone can be from that of another cycle
 
 
 class _Cycles(NamedTuple):
@@ -211,7 +212,7 @@ def _first_phasor(cycles: _Cycles, shape: _Shape, offset: float, tolerance: floa
     """The fundamental that the first samples follow.
 
     A whole cycle's is the surest, and the first's may be spoilt by a transient or a step in it.
-    A fit to the first samples alone must do clearly better.
+    A fit to the first samples alone must do clearly better, and to more than a tone.
     """
     start = cycles.wave[0, :_HALF] - offset - shape.rest[:_HALF]
     fits = [complex(*(start[:size] @ fit)) for size, fit in _FIT_START.items()]
@@ -220,6 +221,8 @@ def _first_phasor(cycles: _Cycles, shape: _Shape, offset: float, tolerance: floa
     scores = np.minimum(misfit, 2 * tolerance) @ _EARLINESS / _EARLINESS.sum()
     scores[1:] += 0.05 * tolerance
     scores[-2:] *= 1.3, 1.8
+    if misfit[0].max() < _TONE * abs(tried[0]):
+        scores[-1] = np.inf
     return complex(tried[scores.argmin()])
 
 

@@ -128,8 +128,8 @@ class BurstFinder:
             return Burst()
         wave = remainder.latest(remainder.sizes.view_window)
         overlay = Overlay(wave, remainder.one, remainder.two, self.noise)
-        if frames > 3:
-            overlay = match_tone(remainder, overlay)
+        if frames > 3 and max(half.burst.peak for half in halves[-6:-2]) < per_mille(140):
+            overlay = match_tone(remainder, overlay, self.unsteady)
         view = self._outside(overlay.wave, overlay.one, overlay.two)
         novelty = remainder.at_peak(view)
         if not self._is_loud(view, novelty, overlay.noise):

@@ -21,7 +21,7 @@ class Overlay(NamedTuple):
     noise: float
 
 
-def match_tone(remainder: Remainder, overlay: Overlay) -> Overlay:
+def match_tone(remainder: Remainder, overlay: Overlay, unsteady: float) -> Overlay:
     """If they carry a weak tone, the wave gets that of the cycle before."""
     m, sizes, level, count = remainder.math, remainder.sizes, remainder.level, overlay.wave.size
     short, long = sizes.noise_lag, 3 * sizes.edge_lag // 2
@@ -53,4 +53,6 @@ def match_tone(remainder: Remainder, overlay: Overlay) -> Overlay:
     wave = np.clip(overlay.wave - m.shift(tone, _SHARE_BITS), -REMAINDER_LIMIT, REMAINDER_LIMIT)
     sizes_left = np.minimum(np.abs(wave - one), m.shift(gap, 1))
     left = level.pu_q12(m.divide(5 * sizes_left.sum().item(), count), 2)
+    if 2 * left > unsteady + per_mille(40):
+        return overlay
     return Overlay(wave, overlay.one, overlay.one, min(m.divide(overlay.noise * 3, 2), left))

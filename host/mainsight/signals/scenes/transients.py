@@ -36,7 +36,7 @@ def _capacitor(rng: Generator, supply: Supply, span: Span) -> Signal:
 
 def _long_ring(rng: Generator, supply: Supply, span: Span) -> Signal:
     """As the literature has it: a few cycles long, and often cut off."""
-    hz, decay_s = log_uniform(rng, 290, max(supply.rate_hz / 4, 300)), log_uniform(rng, 0.01, 0.08)
+    hz, decay_s = log_uniform(rng, 290, max(supply.rate_hz / 4, 300)), log_uniform(rng, 0.01, 0.13)
     length_s = rng.choice([rng.uniform(0.01, 0.07), 4 * decay_s], p=[0.6, 0.4])
     since_s = supply.time_s - span[0]
     ring = np.exp(-np.abs(since_s) / decay_s) * np.sin(2 * np.pi * hz * since_s)
